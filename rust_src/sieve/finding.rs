@@ -1,0 +1,81 @@
+//! What the regression found, in the caller's terms.
+
+use super::design::Design;
+use super::terms::{Chain, Family, Terms};
+use super::variable::TIME;
+
+/// A kind of structure that the regression took out of X or Y.
+///
+/// Times are on the caller's clock (row numbers by default), and columns index Z.
+#[derive(Clone, Debug, PartialEq, PartialOrd)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant documents its fields")]
+pub enum Finding {
+    /// A trend that is not a straight line.
+    Trend,
+    /// A season of `period` steps.
+    Season { period: f64 },
+    /// A season whose size or form changes over time.
+    DriftingSeason,
+    /// A break in level or slope; `time` is the first time after it.
+    Break { time: f64 },
+    /// A passing wave that peaks at `time`.
+    Wave { time: f64 },
+    /// A nonlinear effect of a covariate.
+    Nonlinear { column: usize },
+    /// A jump where a covariate crosses `value`.
+    Threshold { column: usize, value: f64 },
+    /// An effect of a covariate that changes over time.
+    Drift { column: usize },
+    /// A joint effect of two covariates.
+    Interaction { columns: [usize; 2] },
+}
+
+/// The findings behind `terms`, in a fixed order and without repeats.
+pub(super) fn findings(design: &Design, terms: &[Terms]) -> Vec<Finding> {
+    let mut found: Vec<Finding> = terms.iter().flat_map(|terms| describe(design, &terms.chain)).collect();
+    found.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    // X and Y each place a shared season or break by themselves, so the two differ a little.
+    let span = design.encoding.span;
+    found.dedup_by(|a, b| match (&*a, &*b) {
+        (Finding::Season { period: a }, Finding::Season { period: b }) => span * (1.0 / b - 1.0 / a) < 1.0,
+        (Finding::Break { time: a }, Finding::Break { time: b })
+        | (Finding::Wave { time: a }, Finding::Wave { time: b }) => a - b <= 0.01 * span,
+        _ => a == b,
+    });
+    found
+}
+
+fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
+    let time_after = |value: f64| {
+        let row = design.variables[TIME].value.partition_point(|&other| other <= value);
+        design.encoding.start + design.ticks[row.min(design.rows() - 1)]
+    };
+    let column = |variable: usize| design.covariate(variable).column;
+    let own = match chain.family {
+        Family::Season { period } | Family::Pulse { period, .. } => Some(Finding::Season { period }),
+        Family::Step { variable: TIME, at } | Family::Kink { variable: TIME, at } => {
+            Some(Finding::Break { time: time_after(at) })
+        }
+        _ if chain.parent.is_some() => None,
+        Family::Constant | Family::Linear { .. } | Family::Fitted(_) => None,
+        Family::Smooth { variable: TIME, .. } => Some(Finding::Trend),
+        Family::Bump { variable: TIME, centre, .. } => Some(Finding::Wave { time: time_after(centre) }),
+        Family::Step { variable, at } => {
+            let value = design.covariate(variable).units.to_original(at);
+            Some(Finding::Threshold { column: column(variable), value })
+        }
+        _ => Some(Finding::Nonlinear { column: column(chain.family.variables()[0]) }),
+    };
+    let joint = match chain.variables()[..] {
+        _ if chain.parent.is_none() => None,
+        [TIME] => Some(Finding::DriftingSeason),
+        [TIME, variable] => Some(Finding::Drift { column: column(variable) }),
+        [.., a, b] => {
+            let (a, b) = (column(a), column(b));
+            Some(Finding::Interaction { columns: [a.min(b), a.max(b)] })
+        }
+        _ => None,
+    };
+    own.into_iter().chain(joint).collect()
+}

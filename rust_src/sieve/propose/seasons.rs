@@ -1,0 +1,123 @@
+//! Seasons: smooth ones from the periodogram, and spiky ones from folding at whole periods.
+
+use fearless_simd::dispatch;
+
+use super::{Evidence, Fit, Proposal, rough_median};
+use crate::numeric::argmax;
+use crate::sieve::design::Design;
+use crate::sieve::terms::Family;
+use crate::spectrum::{periodogram, transform_length};
+
+/// The time grid has at most this many points a row; sparser times are pooled.
+const GRID_POINTS_PER_ROW: f64 = 8.0;
+/// A season must repeat at least this often; slower waves count as trend.
+const FEWEST_CYCLES: f64 = 2.0;
+/// Fourier frequencies in the narrowest band over which the background is taken as flat.
+const BAND: f64 = 24.0;
+/// Whole periods that are folded, beyond those up to 60: quarter hours and five minutes in a
+/// day, hours in a week, days in a year.
+const CALENDAR_PERIODS: [usize; 4] = [96, 168, 288, 365];
+
+/// Grid points to a step of time.
+fn resolution(design: &Design) -> f64 {
+    (GRID_POINTS_PER_ROW * design.rows() as f64 / design.encoding.span).min(1.0)
+}
+
+/// `values` at their true times, with zeros in the gaps and up to `length`.
+fn on_grid(design: &Design, values: &[f64], length: usize) -> Vec<f32> {
+    let (mut grid, resolution) = (vec![0.0; length], resolution(design));
+    for (tick, &value) in design.ticks.iter().zip(values) {
+        grid[(tick * resolution + 0.5) as u32 as usize] += value as f32;
+    }
+    grid
+}
+
+fn grid_points(design: &Design) -> usize {
+    (design.encoding.span * resolution(design) + 0.5) as usize + 1
+}
+
+/// The peaks of the periodogram that stand out from the frequencies around them.
+pub(super) fn from_periodogram(fit: &Fit<'_>, evidence: &Evidence) -> Vec<Proposal> {
+    let points = grid_points(fit.design);
+    let length = transform_length(2 * points);
+    let power = periodogram(on_grid(fit.design, &evidence.values, length));
+    let per_cycle = length as f64 / points as f64;
+    let bar = fit.bar(&evidence.chain(Family::Season { period: 2.5 }), 2);
+    let mut peaks = Vec::new();
+    let mut start = (FEWEST_CYCLES * per_cycle) as usize;
+    while start < power.len() {
+        let width = ((BAND * per_cycle) as usize).max(start / 4);
+        let end = if start + 2 * width > power.len() { power.len() } else { start + width };
+        // Power is exponential, with median ln 2 times its mean; a gain is twice the ratio.
+        let typical = rough_median(power[start..end].iter().map(|&p| p.into())) / 2.0_f64.ln();
+        let threshold = (1.3 * bar * typical / 2.0) as f32;
+        for index in (start..end).filter(|&index| power[index] > threshold) {
+            let (left, top) = (power[index - 1], power[index]);
+            let right = power.get(index + 1).copied().unwrap_or(left);
+            if top > left && top >= right && typical > 0.0 {
+                let [left, top_size, right] = [left, top, right].map(|p| f64::from(p).sqrt());
+                let shift = 0.5 * (right - left) / (2.0 * top_size - left - right);
+                peaks.push((index as f64 + shift, 2.0 * f64::from(top) / typical, f64::from(top)));
+            }
+        }
+        start = end;
+    }
+    let mut found = Vec::new();
+    while found.len() < 4 && !peaks.is_empty() {
+        let (position, gain, top) = peaks.swap_remove(argmax(peaks.iter().map(|peak| peak.2)));
+        // Side lobes fall off with the square of the distance, in cycles.
+        peaks.retain(|peak| peak.2 * ((peak.0 - position) / per_cycle).powi(2) > 0.5 * top);
+        let period = length as f64 / position / resolution(fit.design);
+        let cycles = |period: f64| fit.design.encoding.span / period;
+        let whole = period <= 400.0 && (cycles(period) - cycles(period.round())).abs() < 1.0 / gain.sqrt() + 0.02;
+        // Single precision blurs the last digits, which must not depend on the data's units.
+        let period = if whole { period.round() } else { fit.design.encoding.span * 256.0 / (256.0 * cycles(period)).round() };
+        if period.is_finite() && period >= 2.0 {
+            found.extend(fit.propose(evidence.chain(Family::Season { period }), gain, 2, 4));
+        }
+    }
+    found
+}
+
+/// The sums of `grid` at each phase of `period`.
+#[inline(always)]
+fn fold(grid: &[f32], period: usize) -> Vec<f32> {
+    // A multiple of the period first, which is long enough to vectorise.
+    let add_rows = |values: &[f32], width: usize| {
+        let mut sums = vec![0.0; width];
+        for row in values.chunks(width) {
+            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        }
+        sums
+    };
+    if grid.len() > 64 * period { add_rows(&add_rows(grid, 16 * period), period) } else { add_rows(grid, period) }
+}
+
+/// The whole period whose phases differ most, and the single phases that stand out most.
+pub(super) fn from_folding(fit: &Fit<'_>, evidence: &Evidence) -> Vec<Proposal> {
+    let points = grid_points(fit.design);
+    if resolution(fit.design) < 1.0 {
+        return Vec::new();
+    }
+    let [values, masses] = [&evidence.values, &evidence.mass].map(|v| on_grid(fit.design, v, points));
+    let (mut seasons, mut pulses) = (Vec::new(), Vec::new());
+    for whole in (2..=60).chain(CALENDAR_PERIODS).filter(|period| 3 * period <= points) {
+        let (values, masses) = dispatch!(fit.design.level, _ => (fold(&values, whole), fold(&masses, whole)));
+        let gain = |(&value, &mass): (&f32, &f32)| match mass > 0.0 {
+            true => f64::from(value * value / mass) / evidence.variance,
+            false => 0.0,
+        };
+        let gains: Vec<f64> = values.iter().zip(&masses).map(gain).collect();
+        let (period, phase) = (whole as f64, argmax(gains.iter().copied()));
+        let (season, total) = (evidence.chain(Family::Season { period }), gains.iter().sum());
+        seasons.extend(fit.propose(season, total, whole - 1, whole - 1));
+        let pulse = evidence.chain(Family::Pulse { period, phase: phase as f64 });
+        // A pulse is scored almost exactly here, so it needs no lenience.
+        pulses.extend(fit.propose(pulse, 0.7 * gains[phase], 1, 1));
+    }
+    let best = |mut found: Vec<Proposal>, most: usize| {
+        found.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+        found.into_iter().take(most)
+    };
+    best(seasons, 1).chain(best(pulses, 2)).collect()
+}
