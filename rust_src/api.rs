@@ -158,7 +158,7 @@ pub fn residual_test(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, options: &O
 pub fn covariance_factors(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, window: usize) -> Result<Array2<f64>> {
     let runtime = Runtime::default().sequential();
     let products = checked_products(x, y, None, false, &runtime)?;
-    let window = Window::Fixed(window).choose(&products, Default::default(), &runtime)?;
+    let window = Window::Fixed(window).choose(&products, &runtime)?;
     let (steps, dimension) = (products.rows() - window + 1, products.dimension());
     let mut factors = Array2::from_shape_vec((steps, dimension), try_zeros(steps * dimension)?)
         .expect("the vector has one value for each cell");
@@ -213,7 +213,7 @@ pub(crate) fn checked_products(
 /// Centres `values` and divides them by their local scale; false if they are constant.
 pub(crate) fn standardize_locally(values: &mut [f64]) -> bool {
     let Some(units) = Units::standardize(values) else { return false };
-    if let Some(weights) = local_weights(values, &[]) {
+    if let Some(weights) = local_weights(values, None, &[]) {
         // The mean of the loud stretches must not be blown up in the quiet ones.
         let weighted: f64 = values.iter().zip(&weights).map(|(value, w)| value * w * w).sum();
         let centre = weighted / crate::numeric::dot(&weights, &weights);

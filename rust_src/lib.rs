@@ -2,6 +2,7 @@
 
 mod api;
 mod autoregression;
+mod block_variance;
 mod bootstrap;
 mod calibration;
 mod columns;

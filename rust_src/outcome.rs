@@ -20,7 +20,8 @@ pub struct Outcome {
     pub reject: bool,
     /// The window L.
     pub window: usize,
-    /// The norm of the partial sum up to each row from `window - 1` on.
+    /// The norm of the partial sum up to each row. It ends at the last row, and starts at row
+    /// `window - 1`, or at the first for a scan.
     pub path: Array1<f64>,
     /// The bootstrap draws of the statistic.
     pub null_distribution: Array1<f64>,

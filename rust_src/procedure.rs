@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::block_variance::block_scales;
 use crate::bootstrap::{Bootstrap, Steps};
 use crate::calibration::Calibration;
 use crate::effect::Intervals;
@@ -14,14 +15,19 @@ use crate::statistic::{Blocks, Observed, Statistic};
 
 pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options) -> Result<Outcome> {
     let Options { norm, alpha, ref runtime, .. } = *options;
-    let window = options.window.choose(products, options.statistic, runtime)?;
-    let blocks = Blocks::of(options.statistic, products.rows() - window + 1);
+    let window = options.window.choose(products, runtime)?;
+    // The scan takes no variance from window sums, so it need not skip the first rows.
+    let summed = if options.statistic == Statistic::Scan { 1 } else { window };
+    let blocks = Blocks::of(options.statistic, products.rows() - summed + 1);
     let blocks = blocks.as_ref();
-    let observed = Observed::new(products, window, blocks, norm, runtime)?;
+    let scanned = blocks.filter(|_| options.statistic == Statistic::Scan);
+    let scales = scanned.map(|blocks| block_scales(products, window, blocks, runtime)).transpose()?;
+    let gain = |coordinate: usize, block: usize| scales.as_ref().map_or(1.0, |s| s[coordinate].gains[block]);
+    let observed = Observed::new(products, summed, blocks, gain, norm, runtime)?;
     let statistic = observed.statistic * products.unit;
 
     let raises = inflation.raises(products);
-    let steps = Steps::new(products, window, blocks, &raises, runtime)?;
+    let steps = Steps::new(products, summed, scanned.zip(scales.as_deref()), &raises, runtime)?;
     let bootstrap = Bootstrap { steps: &steps, blocks, norm };
     let unit = steps.unit * products.unit;
     let draws = bootstrap.draw(options.draws, options.seed, options.merge_steps, runtime)?;
@@ -37,12 +43,7 @@ pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options)
         let statistic = observed.by_coordinate[coordinate] * products.unit;
         Ok(Pair { x, y, statistic, pvalue: calibration.pvalue(statistic), effect })
     })?;
-    let episodes = match blocks {
-        Some(blocks) if options.statistic == Statistic::Scan => {
-            episodes(blocks, &observed, window, products.unit, &calibration, alpha)
-        }
-        _ => Vec::new(),
-    };
+    let episodes = scanned.map_or_else(Vec::new, |blocks| episodes(blocks, &observed, products.unit, &calibration, alpha));
     Ok(Outcome {
         statistic,
         pvalue,
@@ -60,7 +61,6 @@ pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options)
 fn episodes(
     blocks: &Blocks,
     observed: &Observed,
-    window: usize,
     unit: f64,
     calibration: &Calibration,
     alpha: f64,
@@ -70,7 +70,7 @@ fn episodes(
     let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
     let mut episodes: Vec<Episode> = Vec::new();
     for (((run, _), statistic), &(pair, sum)) in runs {
-        let rows = blocks.edges[run.start] + window - 1..blocks.edges[run.end] + window - 1;
+        let rows = blocks.edges[run.start]..blocks.edges[run.end];
         if episodes.iter().any(|stronger| overlap(&stronger.rows, &rows)) {
             continue;
         }

@@ -29,9 +29,17 @@ struct Bin {
 ///
 /// The scale is a product with one factor for time and one for each covariate that earns it.
 /// It is fitted to absolute values, which heavy tails disturb less than squares.
-pub(crate) fn local_weights(residual: &[f64], covariates: &[Binned<'_>]) -> Option<Vec<f64>> {
+pub(crate) fn local_weights(residual: &[f64], earlier: Option<&[f64]>, covariates: &[Binned<'_>]) -> Option<Vec<f64>> {
     let rows = residual.len();
-    let mut sizes = Autoregression::fit(LaggedProduct::square(residual), rows).innovations(residual);
+    let innovations = |series: &[f64]| Autoregression::fit(LaggedProduct::square(series), rows).innovations(series);
+    // Under `earlier` weights, a loud row no longer spills into the innovation of a quiet one.
+    let mut sizes = match earlier {
+        Some(weights) => {
+            let weighted: Vec<f64> = residual.iter().zip(weights).map(|(r, w)| r * w).collect();
+            innovations(&weighted).iter().zip(weights).map(|(e, w)| e / w).collect()
+        }
+        None => innovations(residual),
+    };
     sizes.iter_mut().for_each(|size| *size = size.abs());
 
     let block = (rows.isqrt() / 6).max(1);

@@ -52,7 +52,9 @@ impl Blocks {
 
     /// What multiplies the sum over a run of `length` blocks.
     pub fn weight(&self, length: usize) -> f64 {
-        libm::pow(self.count() as f64 / length as f64, crate::knob("SG", SCAN_EXPONENT))
+        let rows_in_block = self.edges[self.count()] as f64 / self.count() as f64;
+        let exponent = crate::knob("SG", 0.51) * rows_in_block / (rows_in_block + crate::knob("SH", 2.0));
+        libm::pow((self.count() as f64 + crate::knob("SO", 1.5)) / (length as f64 + crate::knob("SO", 1.5)), exponent)
     }
 
     /// Every run of blocks with its weight, shortest first.
@@ -116,10 +118,12 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
+    /// `gain` multiplies the sum of a coordinate over a block.
     pub fn new(
         products: &Products,
         window: usize,
         blocks: Option<&Blocks>,
+        gain: impl Fn(usize, usize) -> f64,
         norm: f64,
         runtime: &Runtime,
     ) -> Result<Self> {
@@ -134,12 +138,14 @@ impl Observed {
             let (x, y) = products.factors(coordinate);
             let sums = prefix_sums(x.iter().zip(y).skip(window - 1).map(|(x, y)| x * y * scale));
             path.include(&sums[1..]);
-            let Some(Blocks { edges }) = blocks else {
+            let Some(blocks) = blocks else {
                 by_coordinate.push(largest_magnitude(&sums));
                 continue;
             };
+            let block_sum = |(block, steps): (usize, Range<usize>)| gain(coordinate, block) * (sums[steps.end] - sums[steps.start]);
+            let sums = prefix_sums(blocks.ranges().enumerate().map(block_sum));
             let run_sums: Vec<f64> = (runs.iter())
-                .map(|(run, weight)| weight * (sums[edges[run.end]] - sums[edges[run.start]]))
+                .map(|(run, weight)| weight * (sums[run.end] - sums[run.start]))
                 .collect();
             by_run.include(&run_sums);
             by_coordinate.push(largest_magnitude(&run_sums));

@@ -1,8 +1,8 @@
 //! The steps of the Gaussian walk of step 7, scaled for single precision.
 
+use crate::block_variance::BlockScales;
 use crate::error::{Result, try_zeros};
 use crate::inflation::Raise;
-use crate::knob;
 use crate::numeric::{dot, largest_magnitude, sum};
 use crate::products::{Products, window_sums};
 use crate::runtime::Runtime;
@@ -23,10 +23,11 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
+    /// A `scan` sets the variance of each coordinate over each of its blocks.
     pub fn new(
         products: &Products,
         window: usize,
-        blocks: Option<&Blocks>,
+        scan: Option<(&Blocks, &[BlockScales])>,
         raises: &[Raise],
         runtime: &Runtime,
     ) -> Result<Self> {
@@ -35,21 +36,22 @@ impl Steps {
         let (mut deviations, mut variances) = (Vec::new(), Vec::new());
         for coordinate in 0..dimension {
             runtime.checkpoint()?;
-            let observed = products.coordinate(coordinate);
-            let mut factors = window_sums(&observed, window);
-            let (Raise { factor, addend }, variance) = (raises[coordinate], dot(&factors, &factors));
-            let raise = if variance > 0.0 { (factor + addend / variance).min(1e12).sqrt() } else { 1.0 };
-            factors.iter_mut().for_each(|factor| *factor *= raise);
-            let block_variances = match blocks {
-                Some(blocks) => smooth_block_variances(&mut factors, &observed[window - 1..], blocks),
+            let mut factors = window_sums(&products.coordinate(coordinate), window);
+            let mut block_variances = match scan {
+                Some((blocks, scales)) => {
+                    match_variances(&mut factors, blocks, &scales[coordinate].variances);
+                    scales[coordinate].variances.clone()
+                }
                 None => vec![dot(&factors, &factors)],
             };
-            let deviation = sum(&block_variances).sqrt();
-            let scale = if deviation > 0.0 { deviation.recip() } else { 0.0 };
+            let (Raise { factor, addend }, variance) = (raises[coordinate], sum(&block_variances));
+            let raise = if variance > 0.0 { (factor + addend / variance).min(1e12) } else { 1.0 };
+            block_variances.iter_mut().for_each(|variance| *variance *= raise);
+            let scale = if variance > 0.0 { variance.sqrt().recip() } else { 0.0 };
             for (value, factor) in values[coordinate..].iter_mut().step_by(dimension).zip(factors) {
                 *value = (factor * scale) as f32;
             }
-            deviations.push(deviation);
+            deviations.push((raise * variance).sqrt());
             variances.push(block_variances);
         }
         let largest = largest_magnitude(&deviations).max(f64::MIN_POSITIVE.sqrt());
@@ -73,27 +75,14 @@ impl Steps {
     }
 }
 
-/// Rescales `factors` so that each block's variance is averaged with its neighbours', and
-/// returns those variances.
-///
-/// A block's own uncentred sums grow with any dependence inside it, which would hide a short
-/// episode. A single block is left as it is.
-fn smooth_block_variances(factors: &mut [f64], observed: &[f64], blocks: &Blocks) -> Vec<f64> {
-    let own: Vec<f64> =
-        blocks.ranges().map(|steps| dot(&factors[steps.clone()], &factors[steps])).collect();
-    let energy: Vec<f64> = blocks.ranges().map(|steps| dot(&observed[steps.clone()], &observed[steps])).collect();
-    let reach = knob("SR", 4.0) as usize;
-    let keep = knob("SK", 0.0);
-    let smooth = |(block, steps): (usize, std::ops::Range<usize>)| {
-        if own[block] == 0.0 {
-            return 0.0;
+/// Rescales `factors` so that their squares add up to `variances` over each block.
+fn match_variances(factors: &mut [f64], blocks: &Blocks, variances: &[f64]) {
+    for (steps, variance) in blocks.ranges().zip(variances) {
+        let block = &mut factors[steps];
+        if dot(block, block) < f64::MIN_POSITIVE {
+            block.fill(1.0);
         }
-        let near = block.saturating_sub(reach)..own.len().min(block + reach + 1);
-        let share = energy[block] / sum(&energy[near.clone()]).max(f64::MIN_POSITIVE);
-        let variance = sum(&own[near.clone()]) * ((1.0 - keep) / near.len() as f64 + keep * share);
-        let scale = variance.sqrt() / own[block].sqrt();
-        factors[steps].iter_mut().for_each(|factor| *factor *= scale);
-        variance
-    };
-    blocks.ranges().enumerate().map(smooth).collect()
+        let scale = variance.sqrt() / dot(block, block).sqrt();
+        block.iter_mut().for_each(|factor| *factor *= scale);
+    }
 }

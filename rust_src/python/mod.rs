@@ -32,6 +32,8 @@ mod _core {
     #[pymodule_export]
     const MIN_ROWS: usize = limits::MIN_ROWS;
     #[pymodule_export]
+    const MAX_COLUMNS: usize = limits::MAX_COLUMNS;
+    #[pymodule_export]
     const MAX_DRAWS: usize = limits::MAX_DRAWS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -39,6 +41,11 @@ mod _core {
     #[pyfunction]
     fn check_size(rows: usize, columns: [usize; 3], products: usize) -> PyResult<()> {
         Ok(limits::check_size(rows, columns, products)?)
+    }
+
+    #[pyfunction]
+    fn available_threads() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
     }
 
     #[pyfunction]

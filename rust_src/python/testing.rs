@@ -64,7 +64,7 @@ pub(super) fn run_test<'py>(
     py: Python<'py>,
     x: PyReadonlyArray2<'py, f64>,
     y: PyReadonlyArray2<'py, f64>,
-    pairs: Option<Vec<(usize, usize)>>,
+    pairs: Vec<(usize, usize)>,
     absorbed: Absorbed,
     settings: Settings,
     threads: usize,
@@ -73,7 +73,7 @@ pub(super) fn run_test<'py>(
     let (fitted_terms, leverages) = absorbed;
     require(fitted_terms < x.nrows().max(1), "fitted_terms", "fewer than the rows", fitted_terms)?;
     let outcome = threads::run(py, threads, |runtime| {
-        let products = checked_products(x, y, pairs, false, &runtime)?;
+        let products = checked_products(x, y, Some(pairs), false, &runtime)?;
         let inflation = Inflation { fitted_terms, leverages, guard_sparse: options.standardize };
         procedure::run(&products, &inflation, &Options { runtime, ..options })
     })?;
@@ -83,7 +83,7 @@ pub(super) fn run_test<'py>(
 fn to_dict(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     let pairs = outcome.pairs.iter().map(|pair| {
         let effect = pair.effect;
-        (pair.x, pair.y, pair.statistic, pair.pvalue, effect.correlation, effect.low, effect.high)
+        (pair.statistic, pair.pvalue, effect.correlation, effect.low, effect.high)
     });
     let episodes = outcome.episodes.iter().map(|episode| {
         let rows = &episode.rows;

@@ -7,6 +7,7 @@ use super::chunk::{Padded, chunk_count};
 use super::variable::{Covariate, Squash, Variable};
 use crate::columns::checked_columns;
 use crate::error::{Input, Result, require};
+use crate::limits::check_size;
 use crate::runtime::Runtime;
 
 const TIME_BINS: usize = 512;
@@ -45,6 +46,7 @@ pub(crate) struct Design {
 impl Design {
     /// `time` counts steps and never decreases.
     pub fn new(z: ArrayView2<'_, f64>, time: ArrayView1<'_, f64>, runtime: &Runtime) -> Result<Self> {
+        check_size(z.nrows(), [1, 1, z.ncols()], 1)?;
         let (time, mut columns) = checked(z, time)?;
         let (start, span) = (time[0], time[time.len() - 1] - time[0]);
         require(time.is_sorted(), "time", "in increasing order", "a step back")?;

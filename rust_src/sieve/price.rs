@@ -4,9 +4,10 @@
 //! Lengthening one is cheap, so structure that is really there gets fitted generously.
 
 use super::design::Design;
-use super::terms::{Chain, Family};
+use super::terms::{Chain, Family, Shape};
 use super::variable::TIME;
 use crate::knob;
+use crate::limits::MAX_COVARIATES;
 use crate::numeric::{dot, sum_pairs};
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,9 @@ pub(super) struct Prices {
     /// What a local term would gain by swallowing an outlier or two.
     outlier: f64,
     discount: f64,
+    /// The covariates that clearly matter, among which further effects are looked for first.
+    active: [bool; MAX_COVARIATES + 1],
+    log_active: f64,
 }
 
 impl Prices {
@@ -32,6 +36,8 @@ impl Prices {
             surcharge: 2.0 * (targets.max(2) as f64 / 2.0).ln(),
             outlier: 0.0,
             discount: 0.0,
+            active: [false; _],
+            log_active: 0.0,
         }
     }
 
@@ -47,6 +53,19 @@ impl Prices {
         Self { discount: knob("DC", 2.0) * (found.saturating_sub(1).clamp(1, knob("DX", 6.0) as usize) as f64).ln(), ..self }
     }
 
+    /// The prices once `model` shows which covariates matter; `noise` is the variance it leaves.
+    pub fn given_slopes(self, model: &Shape, noise: f64) -> Self {
+        let mut active = [false; _];
+        for (chain, coefficients) in &model.0 {
+            let size = self.log_rows.exp() * dot(coefficients, coefficients) / noise;
+            for variable in chain.variables().into_iter().filter(|&variable| variable != TIME) {
+                active[variable] |= chain.parent.is_none() && size > knob("AS", 30.0);
+            }
+        }
+        let count = active.iter().filter(|&&active| active).count().max(1);
+        Self { active, log_active: knob("AL", 0.5) * (count as f64).ln(), ..self }
+    }
+
     pub fn opening(&self, chain: &Chain) -> f64 {
         let in_covariate = chain.family.variables().iter().any(|&variable| variable != TIME);
         let searched = match chain.family {
@@ -60,14 +79,19 @@ impl Prices {
             _ if chain.parent.is_some() => knob("PD", 1.0),
             _ => knob("PM", 4.0),
         };
-        let choices = usize::from(in_covariate) + usize::from(chain.parent.is_some());
+        let choice = |variable: usize| match variable {
+            TIME => 0.0,
+            _ if self.active[variable] => self.log_active,
+            _ => self.log_covariates,
+        };
+        let choices: f64 = chain.variables().into_iter().map(choice).sum();
         let product = if chain.parent.is_none() { 0.0 } else if searched > 5.0 { knob("PY", 5.0) } else { knob("PX", 2.0) };
         let outlier = match chain.family {
             Family::Bump { .. } | Family::Pulse { .. } | Family::Step { .. } | Family::Kink { .. } => self.outlier,
             _ if chain.parent.is_some() => knob("PQ", 0.25) * self.outlier,
             _ => 0.0,
         };
-        let opening = searched + product + 2.0 * self.log_covariates * choices as f64;
+        let opening = searched + product + 2.0 * choices;
         (opening - self.discount).max(0.0) + outlier + self.surcharge
     }
 

@@ -10,7 +10,7 @@ use super::terms::{Chain, Family, Shape, Terms, total_count};
 use super::variable::TIME;
 use crate::autoregression::Autoregression;
 use crate::error::Result;
-use crate::numeric::{root_mean_square, sum_pairs};
+use crate::numeric::{dot, root_mean_square, sum_pairs};
 use crate::runtime::Runtime;
 use crate::scale::local_weights;
 
@@ -139,7 +139,7 @@ impl Search<'_> {
             let weights = rules.weights.as_ref().unwrap_or(&self.design.ones);
             residual.iter_mut().zip(weights.iter()).for_each(|(value, weight)| *value *= weight);
             let Subset { noise, variance, .. } = pool.subset;
-            rules.prices = self.prices.given_tails(&noise.innovations(&residual)).given_chains(model.0.len() - self.required.len());
+            rules.prices = self.prices.given_tails(&noise.innovations(&residual)).given_chains(model.0.len() - self.required.len()).given_slopes(&model, dot(&residual, &residual) / dot(weights, weights));
             let (design, prices) = (self.design, rules.prices);
             let fit = Fit { design, prices, model: &model, weights, residual: &residual, noise, variance };
             pool = self.select(self.next_offer(&pool, &fit)?, &pool, true, rules)?;
@@ -160,10 +160,10 @@ impl Search<'_> {
     /// Replaces `weights` if the residual's local scale calls for others.
     fn reweigh(&self, residual: &[f64], weights: &mut Option<Padded>) -> bool {
         let covariates = self.design.variables[1..].iter().map(|v| (&v.bins[..], v.bin_count));
-        let new = local_weights(residual, &covariates.collect::<Vec<_>>()).map(|weights| Padded::new(weights.into_iter()));
+        let new = local_weights(residual, weights.as_deref(), &covariates.collect::<Vec<_>>()).map(|weights| Padded::new(weights.into_iter()));
         let [before, after] = [&*weights, &new].map(|w| &w.as_ref().unwrap_or(&self.design.ones)[..]);
         let change = sum_pairs(before, after, |before, after| (after / before - 1.0).powi(2));
-        let material = change > MATERIAL_CHANGE.powi(2) * residual.len() as f64;
+        let material = change > crate::knob("MC", MATERIAL_CHANGE).powi(2) * residual.len() as f64;
         if material {
             *weights = new;
         }

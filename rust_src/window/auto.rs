@@ -11,21 +11,16 @@ use crate::numeric::{mean, prefix_sums, sum_pairs};
 use crate::products::Products;
 use crate::runtime::Runtime;
 use crate::spectrum::autocorrelations;
-use crate::statistic::Statistic;
 
 const GRID_RATIO: f64 = 1.1;
 /// Grid points on each side of the centre; the outermost serve only as neighbours.
 const GRID_REACH: i32 = 3;
 
-pub(super) fn choose(products: &Products, statistic: Statistic, runtime: &Runtime) -> Result<usize> {
+pub(super) fn choose(products: &Products, runtime: &Runtime) -> Result<usize> {
     let n = products.rows() as f64;
     let balanced = knob("WC", 0.7) * (memory(products, runtime)? * n).sqrt();
     // The floor covers memory in the products that neither residual shows alone.
-    let mut centre = balanced.max(n.cbrt() / 2.0);
-    if statistic == Statistic::Scan {
-        // A scan's intervals are short, and a long window would absorb their signal.
-        centre *= knob("SW", 0.5);
-    }
+    let centre = balanced.max(n.cbrt() / 2.0);
     let grid: Vec<usize> = (-GRID_REACH..=GRID_REACH)
         .map(|step| (centre * GRID_RATIO.powi(step)).round().clamp(1.0, n / 4.0) as usize)
         .collect();

@@ -7,7 +7,6 @@ use crate::error::{Result, require};
 use crate::numeric::argmax;
 use crate::products::Products;
 use crate::runtime::Runtime;
-use crate::statistic::Statistic;
 
 /// How the window is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,11 +24,10 @@ impl Window {
     pub(crate) fn choose(
         self,
         products: &Products,
-        statistic: Statistic,
         runtime: &Runtime,
     ) -> Result<usize> {
         match self {
-            Self::Auto => auto::choose(products, statistic, runtime),
+            Self::Auto => auto::choose(products, runtime),
             Self::Published => published::choose(products, runtime),
             Self::Fixed(window) => {
                 let longest = products.rows() / 2;

@@ -1,0 +1,1 @@
+FRESH_NULLS = {}

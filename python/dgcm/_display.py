@@ -1,0 +1,63 @@
+"""Tables as text and as HTML. Every cell is escaped here, so names stay text."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Sequence
+
+_MOST_ROWS = 40
+
+Rows = Sequence[Sequence[str]]
+
+
+def _shortened(rows: Rows) -> tuple[Rows, list[str]]:
+    hidden = len(rows) - _MOST_ROWS
+    return rows[:_MOST_ROWS], [f"... and {hidden} more"] * (hidden > 0)
+
+
+def as_text(title: str, rows: Rows, notes: Sequence[str] = (), header: Sequence[str] = ()) -> str:
+    rows, more = _shortened(rows)
+    table = [header, *rows] if header and rows else rows
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return "\n".join([title, *lines, *more, *notes])
+
+
+def as_html(title: str, rows: Rows, notes: Sequence[str] = (), header: Sequence[str] = ()) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        parts = (f'<{tag} style="text-align:left">{html.escape(cell)}</{tag}>' for cell in cells)
+        return f"<tr>{''.join(parts)}</tr>"
+
+    rows, more = _shortened(rows)
+    head = f"<thead>{line(header, 'th')}</thead>" if header and rows else ""
+    body = "".join(line(row, "td") for row in rows)
+    foot = "".join(f"<p>{html.escape(note)}</p>" for note in (*more, *notes))
+    # These classes stop notebooks from reading dollar signs as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{html.escape(title)}</strong></p>'
+        f"<table>{head}<tbody>{body}</tbody></table>{foot}</div>"
+    )
+
+
+class Summarised:
+    """Prints, and shows in a notebook, as the table that `_summary` returns."""
+
+    def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
+        """The title, rows, notes and header."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._summary())
+
+
+def names(items: Sequence[str]) -> str:
+    if len(items) > 6:
+        return f"{', '.join(items[:5])} and {len(items) - 5} more"
+    return ", ".join(items)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"

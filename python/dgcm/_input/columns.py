@@ -1,0 +1,104 @@
+"""One column of numbers or categories, and the ways in which raw values fail to be one."""
+
+from __future__ import annotations
+
+import decimal
+import numbers
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dgcm._types import Array, Floats
+
+_NUMBER_AS_TEXT = re.compile(r"[-−+(<>$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%KkMB$€£)\s]*")
+_PLACEHOLDERS = {"", ".", "..", "...", "-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "null"}
+_MISSING_CODES = {
+    *(-9.99, -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0),
+    *(999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.96921e36, -9.96921e36),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` are NaN where missing, and codes into `levels` for categories."""
+
+    key: Hashable
+    name: str
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    problem: str | None = None
+
+
+def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False) -> Column:
+    """Reads a 1-D array, in which None, NaN and masked entries are missing.
+
+    A column that cannot be used carries its problem, which is raised if a test needs it.
+    """
+    if np.ma.isMaskedArray(raw):
+        numeric = raw.dtype.kind in "biuf"
+        mask, raw = np.ma.getmaskarray(raw), np.array(raw, dtype=np.float64 if numeric else object)
+        raw[mask] = np.nan
+    if raw.dtype.kind in "OUST" or categorical:
+        items = [None if item != item else item for item in raw.tolist()]
+        number_like = numbers.Real | decimal.Decimal | np.bool_ | None
+        if categorical or not all(issubclass(kind, number_like) for kind in set(map(type, items))):
+            return _categories(key, name, items, categorical)
+        raw = np.array(items, dtype=np.float64)
+    if raw.dtype.kind not in "biuf":
+        return unusable(key, name, len(raw), f"holds {raw.dtype} values; pass real numbers")
+    values = np.require(raw, np.float64, ["A", "E"])
+    return Column(key, name, values, problem=_numeric_problem(name, values))
+
+
+def unusable(key: Hashable, name: str, rows: int, problem: str) -> Column:
+    return Column(key, name, np.full(rows, np.nan), problem=f"{name!r} {problem}")
+
+
+def _numeric_problem(name: str, values: Floats) -> str | None:
+    if not len(values):
+        return None
+    for extreme in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+        if np.isinf(extreme):
+            row = int(np.argmax(values == extreme))
+            return (
+                f"{name!r} holds an infinite value ({extreme}) at row {row}; "
+                "every value must be finite, or NaN if it is missing"
+            )
+        # Seven digits, so that a code stored in single precision still matches.
+        if (code := float(f"{extreme:.7g}")) in _MISSING_CODES:
+            others = values[(values != extreme) & ~np.isnan(values)]
+            if len(others) and np.abs(others - extreme).min() > np.ptp(others) > 0:
+                return (
+                    f"{name!r} holds {code:g}, far from its other values, which looks like a code "
+                    f"for missing data; replace it with NaN (read_csv: na_values=[{code:g}])"
+                )
+    return None
+
+
+def _categories(key: Hashable, name: str, items: list[object], declared: bool) -> Column:
+    labels = [None if item is None else str(item).strip() for item in items]
+    levels = tuple(label for label in dict.fromkeys(labels) if label is not None)
+    # Whole numbers that were declared categorical are codes.
+    coded = declared and all(re.fullmatch(r"-?\d+(\.0)?", level) for level in levels)
+    textual = not declared or any(isinstance(item, str) for item in items)
+    if textual and not coded and (example := _number_as_text(levels)) is not None:
+        problem = (
+            f"holds numbers as text, such as {example!r}; convert it to numbers (read_csv: "
+            "decimal=, thousands=, na_values=, header=), or to a categorical type if they are codes"
+        )
+        return unusable(key, name, len(items), problem)
+    codes = {label: code for code, label in enumerate(levels) if label}
+    return Column(key, name, np.array([codes.get(label or "", np.nan) for label in labels]), levels)
+
+
+def _number_as_text(levels: Sequence[str]) -> str | None:
+    """If most `levels` are numbers, the one that best shows why they were read as text."""
+    placeholders = [level for level in levels if level.lower() in _PLACEHOLDERS]
+    numeric = [level for level in levels if _NUMBER_AS_TEXT.fullmatch(level)]
+    words = sorted(set(levels).difference(placeholders, numeric))
+    if words and len(numeric) <= len(words):
+        return None
+    odd = [level for level in numeric if not re.fullmatch(r"-?\d*\.?\d*", level)]
+    return next(iter(odd + words + placeholders + numeric), None)

@@ -1,0 +1,211 @@
+"""Arrays, series and frames behind one face. No other module knows pandas, polars or Arrow."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from dgcm._input.columns import Column, read_column, unusable
+from dgcm._input.stamps import Stamps, looks_like_date, read_stamps
+from dgcm._types import Array
+
+
+class Source:
+    """Equally long columns, each converted only when it is asked for.
+
+    Unnamed columns are called after `role`: "z" if there is one, else "z0", "z1", ...
+    """
+
+    def __init__(self, holder: Any, role: str) -> None:
+        self.role = role
+        self.index: Any = holder.index if _is_pandas(holder) else None
+        named = _named_parts(holder)
+        self.has_names = named is not None
+        if named is None:
+            array = _checked_array(holder, role)
+            self.rows, self._array = len(array), array
+            self.keys: list[Hashable] = list(range(array.shape[1]))
+        else:
+            self.keys, self._parts = named
+            self.rows = len(self._parts[0]) if self._parts else 0
+            if any(len(part) != self.rows for part in self._parts):
+                raise ValueError(f"the columns of {role} differ in length")
+
+    def name(self, position: int) -> str:
+        key = self.keys[position]
+        if self.has_names and isinstance(key, tuple):
+            return " ".join(str(level) for level in key if level != "")
+        if self.has_names and key is not None and key != "":
+            return str(key)
+        if self.role == "data":
+            return str(position)
+        return self.role if len(self.keys) == 1 else f"{self.role}{position}"
+
+    def _part(self, position: int) -> Any:
+        return self._parts[position] if self.has_names else self._array[:, position]
+
+    def column(self, position: int) -> Column:
+        key, name = self.keys[position], self.name(position)
+        if self.holds_dates(position):
+            problem = "holds dates; pass it as time=, which every regression already includes"
+            return unusable(key, name, self.rows, problem)
+        return read_column(key, name, *_to_numpy(self._part(position)))
+
+    def holds_dates(self, position: int) -> bool:
+        part = self._part(position)
+        if _is_numeric(part):
+            return False
+        if isinstance(part, np.ndarray):
+            return part.dtype.kind == "M" or _mostly_dates(part[:50])
+        series = _series(part)
+        if series.dtype.is_temporal() or str(getattr(part, "dtype", "")).startswith("period"):
+            return True
+        return _mostly_dates(_to_numpy(series.head(50).to_native())[0])
+
+    def stamps(self, position: int) -> Stamps:
+        return to_stamps(self._part(position), f"the time column {self.name(position)!r}")
+
+    def index_stamps(self) -> Stamps | None:
+        """The pandas index as times, unless it holds mere labels."""
+        index = self.index
+        if index is None or is_default_index(index):
+            return None
+        if index.nlevels > 1:
+            raise ValueError(
+                f"{self.role} has an index with {index.nlevels} levels; a test takes one series "
+                "at a time, so select one unit and index it by time alone"
+            )
+        if index.dtype.kind in "iuf":
+            # Sorting a frame by hand scrambles its old row numbers, which then mean nothing.
+            newest_first = index.name is not None and index.is_monotonic_decreasing
+            ordered = index.is_monotonic_increasing or newest_first
+            if not (ordered and (index.is_unique or index.name is not None)):
+                return None
+        elif not Source(index.to_series(), self.role).holds_dates(0):
+            return None
+        return to_stamps(index, f"the index of {self.role}")
+
+
+def is_default_index(index: Any) -> bool:
+    return bool(index.equals(sys.modules["pandas"].RangeIndex(len(index))))
+
+
+def to_stamps(times: Any, name: str) -> Stamps:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(times, pandas.Index):
+        times = times.to_series()
+    if _is_pandas(times) and times.ndim == 1 and isinstance(times.dtype, pandas.PeriodDtype):  # type: ignore[union-attr]
+        times = times.dt.start_time
+    series = None if isinstance(times, np.ndarray | list | tuple | range) else _series(times)
+    if series is None:
+        raw = np.asarray(times)
+    elif getattr(series.dtype, "time_zone", None):
+        utc = series.dt.convert_time_zone("UTC")
+        instants, labels = (s.dt.replace_time_zone(None).to_numpy() for s in (utc, series))
+        return Stamps(name, instants, labels, zoned=True)
+    else:
+        exact = series.dtype.is_temporal() or (
+            series.dtype.is_integer() and not series.null_count()
+        )
+        raw = series.to_numpy() if exact else _to_numpy(times)[0]
+    if raw.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, or the name of a column of data=")
+    return read_stamps(name, raw)
+
+
+def to_pandas(columns: Mapping[str, Any]) -> Any:
+    import pandas
+
+    return pandas.DataFrame(dict(columns))
+
+
+def _is_pandas(holder: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(holder, pandas.Series | pandas.DataFrame)
+
+
+def _is_numeric(part: Any) -> bool:
+    """Whether this is plain NumPy storage of numbers, which needs no second look."""
+    dtype = getattr(part, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind in "biufc"
+
+
+def _series(part: Any) -> Any:
+    import narwhals
+
+    series = narwhals.from_native(_chunked(part), series_only=True, pass_through=True)
+    return series if isinstance(series, narwhals.Series) else None
+
+
+def _chunked(holder: Any) -> Any:
+    """Arrow's single-chunk containers as those that narwhals reads."""
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(holder, arrow.Array):
+        return arrow.chunked_array([holder])
+    if arrow and isinstance(holder, arrow.RecordBatch):
+        return arrow.Table.from_batches([holder])
+    return holder
+
+
+def _named_parts(holder: Any) -> tuple[list[Hashable], list[Any]] | None:
+    """The names and columns of a frame, series, mapping or record array."""
+    if isinstance(holder, np.ndarray):
+        fields = holder.dtype.names
+        return (list(fields), [holder[field] for field in fields]) if fields else None
+    if isinstance(holder, list | tuple | range):
+        return None
+    if _is_pandas(holder):
+        items = [(holder.name, holder)] if holder.ndim == 1 else list(holder.items())
+        return [key for key, _ in items], [part for _, part in items]
+    if isinstance(holder, Mapping):
+        if any(map(_is_pandas, holder.values())):
+            raise TypeError("join a dict of pandas series first, with pandas.DataFrame(...)")
+        return list(holder), [np.asanyarray(part) for part in holder.values()]
+
+    import narwhals
+
+    wrapped = narwhals.from_native(_chunked(holder), allow_series=True, pass_through=True)
+    if isinstance(wrapped, narwhals.LazyFrame):
+        raise TypeError("lazy frames hold no rows yet; call collect() first")
+    if isinstance(wrapped, narwhals.Series):
+        return [wrapped.name], [wrapped.to_native()]
+    if isinstance(wrapped, narwhals.DataFrame):
+        return list(wrapped.columns), [series.to_native() for series in wrapped.iter_columns()]
+    return None
+
+
+def _checked_array(holder: Any, role: str) -> Array:
+    try:
+        array = holder if np.ma.isMaskedArray(holder) else np.asarray(holder)
+    except ValueError as error:
+        raise ValueError(f"the rows of {role} differ in length") from error
+    if array.ndim == 0:
+        raise TypeError(f"{role} must be an array, a series or a frame, got {holder!r}")
+    if array.ndim > 2:
+        raise ValueError(f"{role} has {array.ndim} dimensions; pass rows by columns")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _to_numpy(part: Any) -> tuple[Array, bool]:
+    """The values, with NaN or None where missing, and whether they are declared categories."""
+    if isinstance(part, np.ndarray):
+        return part, False
+    if _is_numeric(part):
+        return part.to_numpy(), False
+
+    import narwhals
+
+    series = _series(part)
+    if series.dtype.is_numeric() and not series.dtype.is_decimal():
+        return series.cast(narwhals.Float64).to_numpy(), False
+    values = np.fromiter(series.to_list(), dtype=object, count=len(series))
+    values[series.is_null().to_numpy()] = None
+    return values, series.dtype in (narwhals.Categorical, narwhals.Enum)
+
+
+def _mostly_dates(values: Array) -> bool:
+    present = [value for value in values.tolist() if value is not None and value == value]
+    return 2 * sum(map(looks_like_date, present)) > len(present)

@@ -1,0 +1,152 @@
+"""From the arguments of a call to variables on one panel."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from dgcm import _engine
+from dgcm._input.alignment import align
+from dgcm._input.frames import Source, to_stamps
+from dgcm._input.panel import Panel, Variable
+from dgcm._input.shifts import Shifted
+from dgcm._input.stamps import Stamps
+
+
+class Reader:
+    """Collects the columns that a call mentions, and then aligns them."""
+
+    def __init__(self, data: Any = None, time: Any = None) -> None:
+        self._data = None if data is None else Source(data, "data")
+        self._time = time
+        # Each holder is kept, so that its id stays its own.
+        self._sources: dict[int, tuple[Any, Source]] = {}
+        self._numbers: dict[tuple[Source, int], int] = {}
+        self._positions: dict[Hashable, list[int]] = {}
+        if self._data is not None:
+            self._sources[id(data)] = data, self._data
+            for position, key in enumerate(self._data.keys):
+                self._positions.setdefault(key, []).append(position)
+
+    def variables(self, spec: Any, role: str, required: bool = True) -> list[Variable]:
+        """The variables that `spec` names or holds, without repeats."""
+        variables = [] if spec is None else list(dict.fromkeys(self._read(spec, role)))
+        if required and not variables:
+            kind = TypeError if spec is None else ValueError
+            raise kind(f"{role} has no columns; pass at least one series")
+        return variables
+
+    def every_column(self, least: int) -> list[Variable]:
+        """The columns of the data, but for those that hold its times."""
+        if (data := self._data) is None:
+            raise TypeError("data must be a frame or a two-dimensional array, got None")
+        named = self._find(self._time) if self._names_a_column(self._time) else []
+        kept = [p for p in range(len(data.keys)) if p not in named and not data.holds_dates(p)]
+        if len(kept) < least:
+            raise ValueError(f"data needs at least {least} series; {self._describe_columns()}")
+        return [self._variable(data, position) for position in kept]
+
+    def panel(self) -> Panel:
+        sources = [source for _, source in self._sources.values()]
+        _engine.check_size(max(source.rows for source in sources), (1, 1, 0), 1)
+        timed = getattr(self._time, "index", None)
+        if timed is not None and not callable(timed):
+            # A pandas series of times is itself aligned by its index, and sets the order.
+            sources.insert(0, Source(self._time, "time"))
+        clock, placements = align(sources, self._stamps())
+        placement_of = dict(zip(sources, placements, strict=True))
+        columns = {}
+        for (source, position), number in self._numbers.items():
+            column, rows = source.column(position), placement_of[source]
+            if rows is not None:
+                values = np.append(column.values, np.nan)[rows]
+                column = dataclasses.replace(column, values=values)
+            columns[number] = column
+        return Panel(columns, clock, max(len(clock.ticks), sources[0].rows))
+
+    def _read(self, spec: Any, role: str) -> list[Variable]:
+        if isinstance(spec, Shifted):
+            inner = self._read(spec.series, role)
+            return [Variable(v.column, v.lag + lag) for v in inner for lag in spec.lags]
+        if self._names_a_column(spec):
+            return [self._variable(self._named_data(spec), p) for p in self._find(spec)]
+        if isinstance(spec, list | tuple) and (not spec or self._is_member(spec[0])):
+            roles = [role] if len(spec) == 1 else [f"{role}{i}" for i in range(len(spec))]
+            return [
+                v for item, name in zip(spec, roles, strict=True) for v in self._read(item, name)
+            ]
+        if id(spec) not in self._sources:
+            source = Source(spec, role)
+            if len(source.keys) > max(source.rows, _engine.MAX_COLUMNS):
+                raise ValueError(
+                    f"{role} has {len(source.keys)} columns, past the limit of "
+                    f"{_engine.MAX_COLUMNS}, and {source.rows} rows; times go down the rows"
+                )
+            self._sources[id(spec)] = spec, source
+        source = self._sources[id(spec)][1]
+        return [self._variable(source, position) for position in range(len(source.keys))]
+
+    def _is_member(self, item: Any) -> bool:
+        """Whether a list that starts with `item` lists series, rather than values or rows."""
+        if isinstance(item, str):
+            return self._data is not None
+        is_series = hasattr(item, "__len__") and not isinstance(item, list | tuple)
+        return is_series or isinstance(item, Shifted) or self._names_a_column(item)
+
+    def _names_a_column(self, spec: Any) -> bool:
+        if isinstance(spec, tuple):
+            return all(isinstance(level, str | int) for level in spec) and spec in self._positions
+        return isinstance(spec, str) or (
+            self._data is not None and isinstance(spec, int | np.integer)
+        )
+
+    def _named_data(self, name: Hashable) -> Source:
+        if self._data is None:
+            raise TypeError(f"{name!r} names a column, so pass the frame as data=")
+        return self._data
+
+    def _find(self, name: Hashable) -> list[int]:
+        data = self._named_data(name)
+        found = self._positions.get(name, [])
+        if len(found) > 1:
+            raise ValueError(f"data has {len(found)} columns named {name!r}; rename them")
+        # Under two-level names, the first level stands for all the columns below it.
+        found = found or [
+            p for p, k in enumerate(data.keys) if isinstance(k, tuple) and k[0] == name
+        ]
+        if not found:
+            close = difflib.get_close_matches(str(name), map(str, data.keys), 1)
+            hint = f"did you mean {close[0]!r}? " if close else ""
+            raise ValueError(f"data has no column {name!r}; {hint}{self._describe_columns()}")
+        return found
+
+    def _describe_columns(self) -> str:
+        keys = self._data.keys if self._data else []
+        listed = ", ".join(repr(key)[:60] for key in keys[:12]) + ", ..." * (len(keys) > 12)
+        misread = len(keys) == 1 or any(";" in str(key) or "\t" in str(key) for key in keys)
+        hint = " (was the file read with the wrong sep=, comment= or header=?)" * misread
+        return f"its columns are {listed or 'none'}{hint}"
+
+    def _variable(self, source: Source, position: int) -> Variable:
+        return Variable(self._numbers.setdefault((source, position), len(self._numbers)))
+
+    def _stamps(self) -> Stamps | None:
+        """The times that were asked for; otherwise the data's own date column, if it has one."""
+        if self._names_a_column(self._time):
+            return self._named_data(self._time).stamps(self._find(self._time)[0])
+        if self._time is not None:
+            return to_stamps(self._time, "time")
+        data = self._data
+        if data is None or not data.has_names or ((index := data.index_stamps()) and index.dated):
+            return None
+        dates = [data.stamps(p) for p in range(len(data.keys)) if data.holds_dates(p)]
+        for other in dates[1:]:
+            if not np.array_equal(np.argsort(other.instants), np.argsort(dates[0].instants)):
+                raise ValueError(
+                    f"{dates[0].name} and {other.name} disagree; choose one with time="
+                )
+        return dates[0] if dates else None

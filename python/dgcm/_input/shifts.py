@@ -1,0 +1,45 @@
+"""Leads and lags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from dgcm._types import checked_int
+
+
+@dataclass(frozen=True, eq=False)
+class Shifted:
+    """A series at other times than the row's own, as made by `lag` and `lead`."""
+
+    series: Any
+    lags: tuple[int, ...]
+
+
+def lag(series_or_name: Any, steps: int | Iterable[int] = 1) -> Shifted:
+    """The series `steps` rows earlier; several steps give a column each.
+
+    Lags cross weekends and holidays but never a long gap in the times.
+
+    >>> lag("rain", [1, 2]).lags
+    (1, 2)
+    """
+    return Shifted(series_or_name, checked_steps("steps", steps, 0))
+
+
+def lead(series_or_name: Any, steps: int | Iterable[int] = 1) -> Shifted:
+    """The series `steps` rows later. Leads may stand in X and Y, but not in Z."""
+    return Shifted(series_or_name, tuple(-step for step in checked_steps("steps", steps, 0)))
+
+
+def checked_steps(name: str, steps: int | Iterable[int], least: int) -> tuple[int, ...]:
+    several = steps if isinstance(steps, Iterable) else [steps]
+    checked = tuple(dict.fromkeys(checked_int(name, step, least) for step in several))
+    if not checked:
+        raise ValueError(f"{name} is empty; give at least one, such as 1")
+    return checked
+
+
+def shifted_name(name: str, lag: int) -> str:
+    return f"{name}[t{-lag:+d}]" if lag else name

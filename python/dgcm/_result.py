@@ -1,0 +1,192 @@
+"""What one test returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dgcm._display import Rows, Summarised, names, percent
+from dgcm._input.shifts import shifted_name
+from dgcm._input.stamps import show
+from dgcm._types import Array, Floats, Statistic
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The evidence from one column of X and one of Y.
+
+    Attributes
+    ----------
+    x, y, x_lag, y_lag
+        The columns, and how many rows back each is taken (negative for a lead).
+    kind
+        "linear", or under ``features="nonlinear"`` the form of dependence that this pair tests.
+    statistic, pvalue
+        The p-value is adjusted to control the family-wise error over all pairs.
+    correlation, confidence_interval
+        The average partial correlation, with a 1 - alpha interval for this pair alone.
+    columns
+        The positions of the two columns in X and in Y.
+    """
+
+    x: str
+    y: str
+    x_lag: int
+    y_lag: int
+    kind: str
+    statistic: float
+    pvalue: float
+    correlation: float
+    confidence_interval: tuple[float, float]
+    columns: tuple[int, int]
+
+    @property
+    def label(self) -> str:
+        both = f"{shifted_name(self.x, self.x_lag)} ~ {shifted_name(self.y, self.y_lag)}"
+        return both if self.kind == "linear" else f"{both} ({self.kind})"
+
+    def __str__(self) -> str:
+        low, high = self.confidence_interval
+        effect = f"{self.correlation:+.2f} [{low:+.2f}, {high:+.2f}]"
+        return f"{self.label}: partial correlation {effect}, p = {self.pvalue:.3g}"
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A stretch of time in which X and Y are dependent.
+
+    Attributes
+    ----------
+    start, end
+        Its first and last time: dates if the data had them, and otherwise row numbers.
+    sign, pair
+        The pair that is strongest there, and whether it moves together (1) or apart (-1).
+    statistic, pvalue
+        The p-value is adjusted for the search over all intervals and pairs.
+    """
+
+    start: Any
+    end: Any
+    sign: int
+    pair: Pair
+    statistic: float
+    pvalue: float
+
+    def __str__(self) -> str:
+        direction = "positive" if self.sign > 0 else "negative"
+        when = f"{show(self.start)} to {show(self.end)}"
+        return f"{when}: {direction}, {self.pair.label}, p = {self.pvalue:.3g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IndependenceResult(Summarised):
+    """The result of a test. `reject`, ``pvalue <= alpha`` and ``statistic > critical_value`` agree.
+
+    Attributes
+    ----------
+    statistic, pvalue, critical_value, reject, alpha
+        The p-value is never zero and has no Monte Carlo floor.
+    method, window
+        Which statistic was used, and the window of the covariance estimates.
+    n_obs, n_dropped
+        The rows regressed, and those lost to missing values and lags.
+    x_names, y_names, z_names
+        The columns on each side.
+    findings
+        What the regression took out first, such as "period 12".
+    pairs
+        Every tested `Pair`, strongest first.
+    episodes
+        Under ``statistic="scan"``, each `Episode` of dependence, strongest first.
+    times, x_residuals, y_residuals
+        The time of each row, and the residuals that were tested.
+    path
+        The norm of each partial sum, for the last ``len(path)`` rows.
+    null_distribution
+        The bootstrap draws of the statistic.
+    """
+
+    statistic: float
+    pvalue: float
+    critical_value: float
+    reject: bool
+    alpha: float
+    method: Statistic
+    window: int
+    n_obs: int
+    n_dropped: int
+    x_names: tuple[str, ...]
+    y_names: tuple[str, ...]
+    z_names: tuple[str, ...]
+    findings: tuple[str, ...]
+    pairs: tuple[Pair, ...]
+    episodes: tuple[Episode, ...]
+    times: Array
+    x_residuals: Floats
+    y_residuals: Floats
+    path: Floats
+    null_distribution: Floats
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    @property
+    def significant_pairs(self) -> tuple[Pair, ...]:
+        """The pairs behind a rejection. Under a finite norm, no single pair need stand out."""
+        return tuple(pair for pair in self.pairs if pair.pvalue <= self.alpha)
+
+    @property
+    def hypothesis(self) -> str:
+        """The null hypothesis in words."""
+        given = f" given {names(self.z_names)}" if self.z_names else ""
+        return f"{names(self.x_names)} is independent of {names(self.y_names)}{given} at every time"
+
+    def plot(self) -> Figure:
+        """Draws the partial sums against the critical value, and the local partial correlation."""
+        from dgcm import _plots
+
+        return _plots.plot_result(self)
+
+    def plot_residuals(self) -> Figure:
+        """Draws the strongest pair's residuals, to check for structure that the fit missed."""
+        from dgcm import _plots
+
+        return _plots.plot_residuals(self)
+
+    def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
+        level = percent(self.alpha)
+        decision = (
+            f"rejected at the {level} level"
+            if self.reject
+            else f"not rejected at the {level} level, which does not prove independence"
+        )
+        dropped = f", {self.n_dropped} dropped" if self.n_dropped else ""
+        threshold = f"{self.method}; critical value {self.critical_value:.4g}"
+        rows = [
+            ("Null", self.hypothesis),
+            ("Decision", decision),
+            ("p-value", f"{self.pvalue:.3g}"),
+            ("Statistic", f"{self.statistic:.4g} ({threshold})"),
+            ("Rows", f"{self.n_obs} used{dropped}; window {self.window}"),
+        ]
+        listed: dict[str, Sequence[object]] = {
+            "Removed": [names(self.findings)] if self.findings else [],
+            "Effect": self.significant_pairs or self.pairs[:1],
+            "Episode": self.episodes,
+        }
+        for title, items in listed.items():
+            rows += [(title * (i == 0), str(item)) for i, item in enumerate(items[:_MOST_LISTED])]
+            rows += [("", f"... and {len(items) - _MOST_LISTED} more")] * (
+                len(items) > _MOST_LISTED
+            )
+        return "Dynamic generalized covariance measure", rows, (), ()

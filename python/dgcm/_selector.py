@@ -1,0 +1,166 @@
+"""Feature selection by conditional independence."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dgcm import _corrections
+from dgcm._batch import Hypothesis, Runner, Untestable
+from dgcm._forward import choose_columns
+from dgcm._innovations import innovations
+from dgcm._input import Reader, Variable
+from dgcm._input.frames import Source
+from dgcm._settings import checked_settings
+from dgcm._table import summarise
+from dgcm._types import Bools, Correction, Features, Floats, Statistic, Window, checked_float
+
+MAX_FEATURES = 2000
+_MOST_GIVEN = 25
+_ROWS_PER_GIVEN = 10
+# The squared t-statistic that earns a place among the given columns, when not all fit.
+_RELEVANT = 4.0
+
+
+class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the columns that still inform the target given the other columns and time.
+
+    Rows must be in time order, or have a date index. Columns that only share the target's trend
+    or season are dropped. With more than 25 other columns, or one for every 10 rows, a column is
+    tested given those that best predict it or the target.
+
+    Parameters
+    ----------
+    alpha, correction
+        The error rate and how it is controlled; by default a false discovery rate of 5%.
+    copy_correlation
+        Columns that correlate this much, trends and seasons aside, are near-copies. They are not
+        conditioned on each other, so they are kept or dropped on their own merits.
+    regressor, statistic, norm, window, standardize, features, n_resamples, rng, n_jobs
+        As in `independence_test`.
+
+    Attributes
+    ----------
+    pvalues_, adjusted_pvalues_ : ndarray
+        One for each column; 1 for a column that could not be tested.
+    untested_ : dict
+        The reason for each such column, by position.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        *,
+        correction: Correction = "bh",
+        copy_correlation: float = 0.9,
+        regressor: Any = None,
+        statistic: Statistic = "cusum",
+        norm: float = math.inf,
+        window: Window = "auto",
+        standardize: bool = True,
+        features: Features = "linear",
+        n_resamples: int = 4999,
+        rng: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.correction = correction
+        self.copy_correlation = copy_correlation
+        self.regressor = regressor
+        self.statistic = statistic
+        self.norm = norm
+        self.window = window
+        self.standardize = standardize
+        self.features = features
+        self.n_resamples = n_resamples
+        self.rng = rng
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Tests each column against `y`. Rows on which a test lacks a value are dropped from it."""
+        method = _corrections.checked_correction(self.correction)
+        if not 0 < checked_float("copy_correlation", self.copy_correlation) <= 1:
+            raise ValueError(
+                f"copy_correlation must be above 0 and at most 1, got {self.copy_correlation}"
+            )
+        runner = self._runner(X, y)
+        target = self.n_features_in_
+        found = innovations(runner, dict.fromkeys(range(target + 1), ()), "Detrending")
+        outcomes: dict[int, Any] = {
+            j: one for j, one in found.items() if isinstance(one, Untestable)
+        }
+        anomalies = {
+            j: np.nan_to_num(one) for j, one in found.items() if not isinstance(one, Untestable)
+        }
+        if target in outcomes:
+            outcomes = dict.fromkeys(range(target), outcomes[target])
+        else:
+            hypotheses = _hypotheses(anomalies, self.copy_correlation)
+            outcomes.update(
+                zip(anomalies, runner.map(summarise, hypotheses, "Testing"), strict=False)
+            )
+
+        self.untested_ = {
+            j: one.reason for j, one in sorted(outcomes.items()) if isinstance(one, Untestable)
+        }
+        tested = [j for j in range(target) if j not in self.untested_]
+        if not tested:
+            warnings.warn(f"no column could be tested: {self.untested_[0]}", stacklevel=2)
+        self.pvalues_, self.adjusted_pvalues_ = np.ones(target), np.ones(target)
+        self.pvalues_[tested] = [outcomes[j].pvalue for j in tested]
+        self.adjusted_pvalues_[tested] = _corrections.adjust(self.pvalues_[tested], method)
+        return self
+
+    def _runner(self, X: Any, y: Any) -> Runner:
+        """On a panel of the columns of X, then y."""
+        own = "correction", "copy_correlation", "n_jobs"
+        settings = checked_settings(
+            **{k: v for k, v in self.get_params(deep=False).items() if k not in own}
+        )
+        values, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_all_finite="allow-nan"
+        )
+        if values.shape[1] > MAX_FEATURES:
+            raise ValueError(f"X has {values.shape[1]} columns, past the limit of {MAX_FEATURES}")
+        dated = hasattr(X, "iloc") and Source(X, "X").index_stamps()
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
+        reader = Reader(dict(zip(names, values.T, strict=True)), X.index if dated else None)
+        reader.variables(list(names), "X")
+        reader.variables(np.asarray(y, dtype=np.float64), "y")
+        return Runner(reader.panel(), settings, self.n_jobs, progress=None)
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return np.asarray(self.adjusted_pvalues_ <= self.alpha)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _hypotheses(anomalies: dict[int, Floats], copy_correlation: float) -> list[Hypothesis]:
+    """One for each column of `anomalies` but the last, which is the target."""
+    variables, values = [Variable(j) for j in anomalies], np.array(list(anomalies.values()))
+    gram, (target, rows) = values @ values.T, (len(values) - 1, values.shape[1])
+    copies = gram**2 >= copy_correlation**2 * np.outer(gram.diagonal(), gram.diagonal())
+    most = max(2, min(_MOST_GIVEN, rows // _ROWS_PER_GIVEN))
+    hypotheses = []
+    for column in range(target):
+        given = [other for other in range(target) if other != column and not copies[column, other]]
+        if len(given) > most:
+            bars = np.full(len(gram), np.inf)
+            bars[given] = _RELEVANT
+            given = choose_columns(gram, target, rows, bars, 2 * most // 3)
+            given = choose_columns(gram, column, rows, 2 * bars, most - len(given), given) or given
+        z = tuple(variables[other] for other in sorted(given))
+        hypotheses.append(Hypothesis((variables[column],), (variables[target],), z))
+    return hypotheses
