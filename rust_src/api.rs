@@ -88,16 +88,24 @@ pub fn independence_test<'a>(
     let design = Design::new(z, time.map_or(row_numbers.view(), |time| time.reborrow()), runtime)?;
 
     let split = x.len();
-    let place = |index: usize| if index < split { (Input::X, index) } else { (Input::Y, index - split) };
+    let place =
+        |index: usize| if index < split { (Input::X, index) } else { (Input::Y, index - split) };
     let columns: Vec<_> = x.into_iter().chain(y).collect();
-    let selector = Selector { design: &design, hints: &hints, pooled: columns.len(), reweight: options.standardize, runtime };
+    let selector = Selector {
+        design: &design,
+        hints: &hints,
+        pooled: columns.len(),
+        reweight: options.standardize,
+        runtime,
+    };
     let selections = runtime.map(columns.len(), |index| {
         let (input, column) = place(index);
         selector.select(columns[index].clone())?.ok_or(Error::Constant { input, column })
     })?;
     drop(columns);
     let selections: Vec<_> = selections.iter().collect();
-    let Residuals { columns, terms, leverages, findings } = Residuals::new(&design, &selections, options.standardize, runtime)?;
+    let Residuals { columns, terms, leverages, findings } =
+        Residuals::new(&design, &selections, options.standardize, runtime)?;
     let noisy = columns.into_iter().enumerate().map(|(index, residual)| {
         let (input, column) = place(index);
         residual.ok_or(Error::Determined { input, column })
@@ -131,10 +139,18 @@ pub fn independence_test<'a>(
 /// assert!(outcome.reject && outcome.pairs[0].effect.low > 0.0);
 /// # Ok::<(), dgcm::Error>(())
 /// ```
-pub fn residual_test(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, options: &Options) -> Result<Outcome> {
+pub fn residual_test(
+    x: ArrayView2<'_, f64>,
+    y: ArrayView2<'_, f64>,
+    options: &Options,
+) -> Result<Outcome> {
     options.validate()?;
     let products = checked_products(x, y, None, options.standardize, &options.runtime)?;
-    run(&products, &Inflation { guard_sparse: options.standardize, ..Inflation::default() }, options)
+    run(
+        &products,
+        &Inflation { guard_sparse: options.standardize, ..Inflation::default() },
+        options,
+    )
 }
 
 /// The local covariance estimates of step 6, as their rank-one factors.
@@ -155,7 +171,11 @@ pub fn residual_test(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, options: &O
 /// assert_eq!(factors[[0, 0]], (0.0 + 1.0 + 4.0 + 9.0) / 2.0);
 /// # Ok::<(), dgcm::Error>(())
 /// ```
-pub fn covariance_factors(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, window: usize) -> Result<Array2<f64>> {
+pub fn covariance_factors(
+    x: ArrayView2<'_, f64>,
+    y: ArrayView2<'_, f64>,
+    window: usize,
+) -> Result<Array2<f64>> {
     let runtime = Runtime::default().sequential();
     let products = checked_products(x, y, None, false, &runtime)?;
     let window = Window::Fixed(window).choose(&products, &runtime)?;
@@ -163,7 +183,9 @@ pub fn covariance_factors(x: ArrayView2<'_, f64>, y: ArrayView2<'_, f64>, window
     let mut factors = Array2::from_shape_vec((steps, dimension), try_zeros(steps * dimension)?)
         .expect("the vector has one value for each cell");
     for (coordinate, mut column) in factors.columns_mut().into_iter().enumerate() {
-        column.assign(&(Array1::from(window_sums(&products.coordinate(coordinate), window)) * products.unit));
+        column.assign(
+            &(Array1::from(window_sums(&products.coordinate(coordinate), window)) * products.unit),
+        );
     }
     Ok(factors)
 }
@@ -217,7 +239,10 @@ pub(crate) fn standardize_locally(values: &mut [f64]) -> bool {
         // The mean of the loud stretches must not be blown up in the quiet ones.
         let weighted: f64 = values.iter().zip(&weights).map(|(value, w)| value * w * w).sum();
         let centre = weighted / crate::numeric::dot(&weights, &weights);
-        values.iter_mut().zip(weights).for_each(|(value, weight)| *value = (*value - centre) * weight);
+        values
+            .iter_mut()
+            .zip(weights)
+            .for_each(|(value, weight)| *value = (*value - centre) * weight);
         let shift = mean(values);
         values.iter_mut().for_each(|value| *value -= shift);
     }

@@ -53,7 +53,7 @@ impl Autoregression {
 
     /// Whether it looks like a wandering level seen through short-lived noise.
     pub fn may_hide_a_mean(self) -> bool {
-        self.a + self.b > crate::knob("HP", 0.6) && self.b > crate::knob("HB", 0.08)
+        self.a + self.b > 0.6 && self.b > 0.08
     }
 
     /// The weights of lags 0, 1 and 2 in the inverse covariance, away from the ends.
@@ -70,6 +70,11 @@ impl Autoregression {
         let LaggedProduct { lags, ends: [outer, inner, across] } = product;
         let ends = (a * a + b * b) * outer + b * b * inner + a * b * across;
         zero * lags[0] + one * lags[1] + two * lags[2] - ends
+    }
+
+    /// The average of the spectrum, weighted by where a series with this `square` lies.
+    pub fn power(self, square: LaggedProduct) -> f64 {
+        square.lags[0] / self.whitened(square)
     }
 
     /// The log determinant of the covariance, for innovations of variance one.
@@ -97,7 +102,8 @@ impl Autoregression {
     /// The inverse covariance times `values`: its product with a term is that term's score.
     pub fn scores(self, values: &[f64]) -> Vec<f64> {
         let (Self { a, b }, [zero, one, two]) = (self, self.precision());
-        let inner = values.windows(5).map(|v| zero * v[2] + one * (v[1] + v[3]) + two * (v[0] + v[4]));
+        let inner =
+            values.windows(5).map(|v| zero * v[2] + one * (v[1] + v[3]) + two * (v[0] + v[4]));
         let end = |v: [f64; 4]| {
             [v[0] - a * v[1] - b * v[2], (1.0 + a * a) * v[1] - a * v[0] + one * v[2] - b * v[3]]
         };

@@ -62,12 +62,14 @@ impl Units {
         if deviation <= 8.0 * f64::EPSILON {
             return None;
         }
-        let clear = values.iter().find(|value| value.abs() > 0.318 * deviation)?;
+        // The first value clearly off the mean sets the sign; real data will not tie with 0.327.
+        let clear = values.iter().find(|value| value.abs() > 0.327 * deviation)?;
         let spread = deviation.copysign(*clear);
         values.iter_mut().for_each(|value| *value /= spread);
         Some(Self { binary, centre: first + shift, spread, precision })
     }
 
+    #[cfg(feature = "python")]
     pub fn to_standard(self, value: f64) -> f64 {
         (value / self.binary - self.centre) / self.spread
     }

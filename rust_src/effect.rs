@@ -50,6 +50,10 @@ impl Intervals {
         // On Fisher's scale the estimate is nearly normal, and the ends stay within ±1.
         let margin = self.quantile * variance.sqrt() / (1.0 - correlation * correlation);
         let end = |margin: f64| (correlation.atanh() + margin).tanh();
-        Effect { correlation, low: end(-margin).min(correlation), high: end(margin).max(correlation) }
+        Effect {
+            correlation,
+            low: end(-margin).min(correlation),
+            high: end(margin).max(correlation),
+        }
     }
 }

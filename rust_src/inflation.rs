@@ -1,13 +1,12 @@
 //! How far the bootstrap's variance is raised above that of the window sums.
 
-use crate::knob;
 use crate::numeric::{dot, sum_pairs};
 use crate::products::Products;
 
 /// Coincidences of large values that a sample may lack by chance.
-const UNSEEN: f64 = 2.0;
+const UNSEEN: f64 = 1.5;
 /// The bias that may remain, as a multiple of the imbalance between leads and lags.
-const LEAK: f64 = 2.5;
+const LEAK: f64 = 2.25;
 
 /// What is known about how the residuals were made. The default raises nothing.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +29,7 @@ pub(crate) struct Raise {
 impl Inflation {
     pub fn raises(&self, products: &Products) -> Vec<Raise> {
         let rows = products.rows() as f64;
-        let absorbed = rows / (rows - knob("DF", 1.0) * self.fitted_terms as f64).max(1.0);
+        let absorbed = rows / (rows - self.fitted_terms as f64).max(1.0);
         let mut raises = Vec::new();
         for pairs in products.pairs.chunk_by(|a, b| a.0 == b.0) {
             let x = &products.x[pairs[0].0];
@@ -38,7 +37,7 @@ impl Inflation {
             raises.extend(pairs.iter().map(|&(_, column)| {
                 let y = &products.y[column];
                 let sparse = if self.guard_sparse { sparse_factor(x, y) } else { 1.0 };
-                Raise { factor: absorbed * sparse, addend: (knob("LK", LEAK) * dot(&imbalance, y)).powi(2) }
+                Raise { factor: absorbed * sparse, addend: (LEAK * dot(&imbalance, y)).powi(2) }
             }));
         }
         raises
@@ -52,7 +51,10 @@ impl Inflation {
         let mut imbalance = vec![0.0; if self.leverages.is_empty() { 0 } else { x.len() }];
         for (lag, leverage) in (1..x.len()).zip(&self.leverages) {
             imbalance.iter_mut().zip(&x[lag..]).for_each(|(sum, later)| *sum += leverage * later);
-            imbalance[lag..].iter_mut().zip(x).for_each(|(sum, earlier)| *sum -= leverage * earlier);
+            imbalance[lag..]
+                .iter_mut()
+                .zip(x)
+                .for_each(|(sum, earlier)| *sum -= leverage * earlier);
         }
         imbalance
     }
@@ -67,5 +69,9 @@ fn sparse_factor(x: &[f64], y: &[f64]) -> f64 {
     let typical_peak = |v: &[f64], squares: f64| sum_pairs(v, v, |v, _| v.powi(4)) / squares;
     let coincidence = typical_peak(x, x_squares) * typical_peak(y, y_squares);
     let independent = x_squares * y_squares / x.len() as f64;
-    if seen > 0.0 { (independent.min(seen + knob("UN", UNSEEN) * coincidence) / seen).clamp(1.0, 1e12) } else { 1.0 }
+    if seen > 0.0 {
+        (independent.min(seen + UNSEEN * coincidence) / seen).clamp(1.0, 1e12)
+    } else {
+        1.0
+    }
 }

@@ -1,8 +1,9 @@
 #![doc = include_str!("../docs/rust.md")]
+#![forbid(unsafe_code)]
 
 mod api;
 mod autoregression;
-mod block_variance;
+mod block_scale;
 mod bootstrap;
 mod calibration;
 mod columns;
@@ -36,10 +37,3 @@ pub use crate::runtime::{Instructions, Runtime};
 pub use crate::sieve::{Finding, Hints, rows_needed};
 pub use crate::statistic::Statistic;
 pub use crate::window::Window;
-
-pub(crate) fn knob(name: &'static str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_string(), v.parse().ok()?))).collect()
-    });
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

@@ -61,7 +61,12 @@ impl Options {
     pub fn validate(&self) -> Result<()> {
         let Self { norm, alpha, draws, .. } = *self;
         require(norm >= 2.0, "norm", "at least 2, or infinite", norm)?;
-        require((1e-300..1.0).contains(&alpha), "alpha", "above 0 and below 1, such as 0.05", alpha)?;
+        require(
+            (1e-300..1.0).contains(&alpha),
+            "alpha",
+            "above 0 and below 1, such as 0.05",
+            alpha,
+        )?;
         let expected = format_args!("between 1 and {MAX_DRAWS}");
         require((1..=MAX_DRAWS).contains(&draws), "draws", expected, draws)
     }

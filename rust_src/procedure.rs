@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::block_variance::block_scales;
+use crate::block_scale::block_scales;
 use crate::bootstrap::{Bootstrap, Steps};
 use crate::calibration::Calibration;
 use crate::effect::Intervals;
@@ -13,7 +13,11 @@ use crate::outcome::{Episode, Outcome, Pair};
 use crate::products::Products;
 use crate::statistic::{Blocks, Observed, Statistic};
 
-pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options) -> Result<Outcome> {
+pub(crate) fn run(
+    products: &Products,
+    inflation: &Inflation,
+    options: &Options,
+) -> Result<Outcome> {
     let Options { norm, alpha, ref runtime, .. } = *options;
     let window = options.window.choose(products, runtime)?;
     // The scan takes no variance from window sums, so it need not skip the first rows.
@@ -21,8 +25,11 @@ pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options)
     let blocks = Blocks::of(options.statistic, products.rows() - summed + 1);
     let blocks = blocks.as_ref();
     let scanned = blocks.filter(|_| options.statistic == Statistic::Scan);
-    let scales = scanned.map(|blocks| block_scales(products, window, blocks, runtime)).transpose()?;
-    let gain = |coordinate: usize, block: usize| scales.as_ref().map_or(1.0, |s| s[coordinate].gains[block]);
+    let scales =
+        scanned.map(|blocks| block_scales(products, window, blocks, runtime)).transpose()?;
+    let gain = |coordinate: usize, block: usize| {
+        scales.as_ref().map_or(1.0, |s| s[coordinate].gains[block])
+    };
     let observed = Observed::new(products, summed, blocks, gain, norm, runtime)?;
     let statistic = observed.statistic * products.unit;
 
@@ -43,7 +50,9 @@ pub(crate) fn run(products: &Products, inflation: &Inflation, options: &Options)
         let statistic = observed.by_coordinate[coordinate] * products.unit;
         Ok(Pair { x, y, statistic, pvalue: calibration.pvalue(statistic), effect })
     })?;
-    let episodes = scanned.map_or_else(Vec::new, |blocks| episodes(blocks, &observed, products.unit, &calibration, alpha));
+    let episodes = scanned.map_or_else(Vec::new, |blocks| {
+        episodes(blocks, &observed, products.unit, &calibration, alpha)
+    });
     Ok(Outcome {
         statistic,
         pvalue,

@@ -4,13 +4,14 @@
 //! carries each shock into later rows, and a scale that followed it would bias lagged tests.
 
 use crate::autoregression::{Autoregression, LaggedProduct};
-use crate::knob;
 use crate::numeric::{dot, mean, root_mean_square, sum};
 
 /// The scale never falls below this share of its average, so quiet rows cannot take over.
 const FLOOR: f64 = 0.15;
 /// The log likelihood that a varying scale must gain on a constant one.
 const EVIDENCE: f64 = 3.0;
+/// The narrowest bandwidth in time, as a multiple of √n.
+const NARROWEST_IN_TIME: f64 = 0.6;
 /// The narrowest bandwidth along a covariate, as a share of its bins.
 const NARROWEST: f64 = 1.0 / 24.0;
 
@@ -29,9 +30,15 @@ struct Bin {
 ///
 /// The scale is a product with one factor for time and one for each covariate that earns it.
 /// It is fitted to absolute values, which heavy tails disturb less than squares.
-pub(crate) fn local_weights(residual: &[f64], earlier: Option<&[f64]>, covariates: &[Binned<'_>]) -> Option<Vec<f64>> {
+pub(crate) fn local_weights(
+    residual: &[f64],
+    earlier: Option<&[f64]>,
+    covariates: &[Binned<'_>],
+) -> Option<Vec<f64>> {
     let rows = residual.len();
-    let innovations = |series: &[f64]| Autoregression::fit(LaggedProduct::square(series), rows).innovations(series);
+    let innovations = |series: &[f64]| {
+        Autoregression::fit(LaggedProduct::square(series), rows).innovations(series)
+    };
     // Under `earlier` weights, a loud row no longer spills into the innovation of a quiet one.
     let mut sizes = match earlier {
         Some(weights) => {
@@ -43,20 +50,29 @@ pub(crate) fn local_weights(residual: &[f64], earlier: Option<&[f64]>, covariate
     sizes.iter_mut().for_each(|size| *size = size.abs());
 
     let block = (rows.isqrt() / 6).max(1);
-    let bin = |sizes: &[f64]| Bin { count: sizes.len() as f64, total: sum(sizes), squares: dot(sizes, sizes) };
+    let bin = |sizes: &[f64]| Bin {
+        count: sizes.len() as f64,
+        total: sum(sizes),
+        squares: dot(sizes, sizes),
+    };
     let blocks: Vec<Bin> = sizes.chunks(block).map(bin).collect();
-    let narrowest = knob("BW", 0.4) * (rows as f64).sqrt() / block as f64;
-    let mut scales = smooth(&blocks, narrowest, knob("EV", EVIDENCE)).map(|scales| interpolate(&scales, block, rows));
+    let narrowest = NARROWEST_IN_TIME * (rows as f64).sqrt() / block as f64;
+    let mut scales =
+        smooth(&blocks, narrowest, EVIDENCE).map(|scales| interpolate(&scales, block, rows));
     if let Some(scales) = &scales {
         sizes.iter_mut().zip(scales).for_each(|(size, scale)| *size /= floored(*scale));
     }
 
-    let evidence = knob("EZ", EVIDENCE) + (covariates.len() as f64).ln();
+    let evidence = EVIDENCE + (covariates.len() as f64).ln();
     for &(bin_of_row, count) in covariates {
         let mut bins = vec![Bin::default(); count];
         for (&bin, size) in bin_of_row.iter().zip(&sizes) {
             let bin = &mut bins[usize::from(bin)];
-            *bin = Bin { count: bin.count + 1.0, total: bin.total + size, squares: bin.squares + size * size };
+            *bin = Bin {
+                count: bin.count + 1.0,
+                total: bin.total + size,
+                squares: bin.squares + size * size,
+            };
         }
         let Some(factors) = smooth(&bins, NARROWEST * count as f64, evidence) else { continue };
         let scales = scales.get_or_insert_with(|| vec![1.0; rows]);
@@ -79,7 +95,8 @@ fn floored(scale: f64) -> f64 {
 /// Each bin's scale over the average, at the bandwidth that would best predict a row left out;
 /// `None` unless that beats a constant by `evidence`.
 fn smooth(bins: &[Bin], narrowest: f64, evidence: f64) -> Option<Vec<f64>> {
-    let (count, total) = bins.iter().fold((0.0, 0.0), |sums, b| (sums.0 + b.count, sums.1 + b.total));
+    let (count, total) =
+        bins.iter().fold((0.0, 0.0), |sums, b| (sums.0 + b.count, sums.1 + b.total));
     if total <= 0.0 {
         return None;
     }
@@ -91,13 +108,15 @@ fn smooth(bins: &[Bin], narrowest: f64, evidence: f64) -> Option<Vec<f64>> {
         bin.total * unit + bin.count * floored(scale).ln() + scatter / support
     };
     let squares: f64 = bins.iter().map(|bin| bin.squares).sum();
-    let dispersion = (squares / (count * average * average) - 1.0).min(knob("DM", 2.0));
+    let dispersion = (squares / (count * average * average) - 1.0).min(2.0);
     let mut least = loss(&Bin { count, total, squares }, 1.0, count) - evidence * dispersion;
     let (mut best, mut bandwidth) = (None, narrowest);
     while bandwidth < bins.len() as f64 / 4.0 {
         let sums = discounted_sums(bins, (-bandwidth.recip()).exp());
-        let scales: Vec<f64> = sums.iter().map(|(count, total)| total / (count * average)).collect();
-        let losses = bins.iter().zip(&scales).zip(&sums).map(|((bin, &s), sums)| loss(bin, s, sums.0));
+        let scales: Vec<f64> =
+            sums.iter().map(|(count, total)| total / (count * average)).collect();
+        let losses =
+            bins.iter().zip(&scales).zip(&sums).map(|((bin, &s), sums)| loss(bin, s, sums.0));
         let held_out: f64 = losses.sum();
         if held_out < least {
             (least, best) = (held_out, Some(scales));
@@ -109,7 +128,9 @@ fn smooth(bins: &[Bin], narrowest: f64, evidence: f64) -> Option<Vec<f64>> {
 
 /// For each bin, the counts and totals of all bins, discounted by their distance from it.
 fn discounted_sums(bins: &[Bin], decay: f64) -> Vec<(f64, f64)> {
-    let step = |(count, total): (f64, f64), bin: &Bin| (decay * count + bin.count, decay * total + bin.total);
+    let step = |(count, total): (f64, f64), bin: &Bin| {
+        (decay * count + bin.count, decay * total + bin.total)
+    };
     let mut running = (0.0, 0.0);
     let mut sums = Vec::with_capacity(bins.len());
     for bin in bins {

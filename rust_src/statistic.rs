@@ -21,8 +21,11 @@ pub enum Statistic {
 }
 
 const SCAN_BLOCKS: usize = 32;
-/// Between 0, which favours the whole sample, and ½, which favours the shortest intervals.
-const SCAN_EXPONENT: f64 = 0.35;
+/// A run's weight falls as its length to this power. Near ½ all lengths get an equal say; blocks
+/// of few rows could show little, so they lower the power in favour of long runs.
+const SCAN_EXPONENT: f64 = 0.51;
+/// Blocks added to every length, which damps the shortest and least Gaussian runs.
+const SCAN_OFFSET: f64 = 1.5;
 
 /// Consecutive blocks of steps; the sums over all runs of them are compared.
 pub(crate) struct Blocks {
@@ -53,8 +56,8 @@ impl Blocks {
     /// What multiplies the sum over a run of `length` blocks.
     pub fn weight(&self, length: usize) -> f64 {
         let rows_in_block = self.edges[self.count()] as f64 / self.count() as f64;
-        let exponent = crate::knob("SG", 0.51) * rows_in_block / (rows_in_block + crate::knob("SH", 2.0));
-        libm::pow((self.count() as f64 + crate::knob("SO", 1.5)) / (length as f64 + crate::knob("SO", 1.5)), exponent)
+        let exponent = SCAN_EXPONENT * rows_in_block / (rows_in_block + 2.0);
+        libm::pow((self.count() as f64 + SCAN_OFFSET) / (length as f64 + SCAN_OFFSET), exponent)
     }
 
     /// Every run of blocks with its weight, shortest first.
@@ -142,7 +145,9 @@ impl Observed {
                 by_coordinate.push(largest_magnitude(&sums));
                 continue;
             };
-            let block_sum = |(block, steps): (usize, Range<usize>)| gain(coordinate, block) * (sums[steps.end] - sums[steps.start]);
+            let block_sum = |(block, steps): (usize, Range<usize>)| {
+                gain(coordinate, block) * (sums[steps.end] - sums[steps.start])
+            };
             let sums = prefix_sums(blocks.ranges().enumerate().map(block_sum));
             let run_sums: Vec<f64> = (runs.iter())
                 .map(|(run, weight)| weight * (sums[run.end] - sums[run.start]))

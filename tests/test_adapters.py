@@ -8,7 +8,6 @@ from causallearn.search.ConstraintBased.CDNOD import cdnod
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
 from matplotlib import pyplot
-from scenarios.processes import ar, wave
 from tigramite import plotting
 from tigramite.data_processing import DataFrame
 from tigramite.lpcmci import LPCMCI
@@ -17,6 +16,7 @@ from tigramite.pcmci import PCMCI
 import dgcm
 from dgcm.adapters.causallearn import register
 from dgcm.adapters.tigramite import DGCM
+from scenarios.processes import ar, wave
 
 
 @pytest.fixture

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scenarios.network import drifting_network
-from scenarios.processes import ar, clock, wave
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dgcm
+from scenarios.network import drifting_network
+from scenarios.processes import ar, clock, wave
 
 
 def cross_links(graph):

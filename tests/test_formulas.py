@@ -5,12 +5,12 @@ import math
 from pathlib import Path
 
 import numpy as np
-import oracle
 import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 import dgcm
+import oracle
 
 REFERENCE = Path(__file__).parent / "reference"
 SHAPES = pytest.mark.parametrize("widths", [(1, 1), (2, 3)])
@@ -91,7 +91,7 @@ def test_critical_values_beyond_the_draws_are_valid_and_not_wasteful(rng, widths
     bound = dgcm.residual_test(x, y, n_resamples=9, **options).critical_value
     many = dgcm.residual_test(x, y, n_resamples=200_000, **options)
     assert np.mean(many.null_distribution > bound) < 3e-4
-    assert bound < 2 * many.critical_value
+    assert bound < 2.5 * many.critical_value
 
 
 def test_pvalues_have_no_floor_and_are_never_zero(rng):

@@ -5,12 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scenarios import SCENARIOS
-from scenarios.standard import persistent
 from scipy import stats
 
 import dgcm
 from dgcm._monitor.evidence import RowEvidence
+from scenarios import SCENARIOS
+from scenarios.standard import persistent
 
 MODES = pytest.mark.parametrize("independent_rows", [False, True])
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scenarios import SCENARIOS
 
 import dgcm
+from scenarios import SCENARIOS
 
 KINDS = st.sampled_from(["cusum", "sum", "scan"])
 scenarios = st.builds(

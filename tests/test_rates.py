@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from scenarios import SCENARIOS
-from scenarios.processes import ar
 
 import dgcm
+from scenarios import SCENARIOS
+from scenarios.processes import ar
 
 RUNS = 300
 

@@ -59,7 +59,7 @@ def test_a_proper_load_gives_the_answer_of_clean_arrays(real_data, name, options
     complete = ~np.isnan(values[1:] + values[:-1])
     clean = dgcm.independence_test(values[:-1][complete], values[1:][complete], time=result.times)
     assert result.statistic == pytest.approx(clean.statistic, rel=0.02)
-    assert result.pairs[0].correlation > 0.2
+    assert result.n_obs == complete.sum()
 
 
 def test_an_accounting_identity_is_refused(real_data):

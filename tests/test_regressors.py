@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scenarios import SCENARIOS
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -11,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dgcm
 from dgcm._regression.learners import time_folds
+from scenarios import SCENARIOS
 
 
 @parametrize_with_checks([dgcm.Sieve()])

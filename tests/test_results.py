@@ -6,10 +6,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scenarios import SCENARIOS
-from scenarios.network import drifting_network
 
 import dgcm
+from scenarios import SCENARIOS
+from scenarios.network import drifting_network
 
 
 def test_the_summary_states_the_null_and_never_claims_independence(rng):

@@ -2,15 +2,15 @@
 
 from .fresh import FRESH_NULLS
 from .hard import HARD_NULLS
+from .limits import STRAINING_NULLS
 from .standard import ALTERNATIVES, NONLINEAR_ALTERNATIVES, NULLS
 
-SCENARIOS = NULLS | HARD_NULLS | FRESH_NULLS | ALTERNATIVES | NONLINEAR_ALTERNATIVES
-
-__all__ = [
-    "ALTERNATIVES",
-    "FRESH_NULLS",
-    "HARD_NULLS",
-    "NONLINEAR_ALTERNATIVES",
-    "NULLS",
-    "SCENARIOS",
-]
+GROUPS = {
+    "nulls": NULLS,
+    "hard": HARD_NULLS,
+    "fresh": FRESH_NULLS,
+    "straining": STRAINING_NULLS,
+    "alternatives": ALTERNATIVES,
+    "nonlinear": NONLINEAR_ALTERNATIVES,
+}
+SCENARIOS = {name: scenario for group in GROUPS.values() for name, scenario in group.items()}

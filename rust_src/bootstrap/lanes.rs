@@ -25,8 +25,15 @@ pub(super) fn polynomial<S: Simd, const N: usize>(
 #[inline(always)]
 pub(super) fn minus_two_ln<S: Simd>(x: f32x16<S>, shift: i32) -> f32x16<S> {
     const SQRT_HALF_BITS: i32 = 0x3f35_04f3;
-    const MINUS_TWO_LN_1P_OVER_X: [f32; 7] =
-        [-2.000_002, 1.000_017_5, -0.666_271_3, 0.498_406_74, -0.410_508_87, 0.371_476_8, -0.233_156_11];
+    const MINUS_TWO_LN_1P_OVER_X: [f32; 7] = [
+        -2.000_002,
+        1.000_017_5,
+        -0.666_271_3,
+        0.498_406_74,
+        -0.410_508_87,
+        0.371_476_8,
+        -0.233_156_11,
+    ];
     // Splits x into 2^exponent · (1 + fraction), with 1 + fraction between √½ and √2.
     let bits = x.bitcast::<i32x16<S>>() - (SQRT_HALF_BITS + (shift << 23));
     let exponent: f32x16<S> = (bits >> 23).to_float();

@@ -40,7 +40,13 @@ impl Bootstrap<'_> {
     /// `count` draws of the statistic under the null, in the units of the steps.
     ///
     /// Streams are keyed by the seed and the draw's number, never by a thread.
-    pub fn draw(&self, count: usize, seed: u64, merge: bool, runtime: &Runtime) -> Result<Vec<f32>> {
+    pub fn draw(
+        &self,
+        count: usize,
+        seed: u64,
+        merge: bool,
+        runtime: &Runtime,
+    ) -> Result<Vec<f32>> {
         let plan = match self.blocks {
             None if self.steps.dimension == 1 => Plan::ScalarCusum(strides(self.steps, merge)),
             None => Plan::VectorCusum,
@@ -78,7 +84,8 @@ impl Bootstrap<'_> {
             Plan::ScalarCusum(strides) => walk::scalar_cusum(simd, normals, strides),
             Plan::VectorCusum => walk::vector_cusum(simd, normals, self.steps, norm, runtime)?,
             Plan::Runs(blocks, weights) => {
-                let positions = walk::positions_at_edges(simd, normals, self.steps, blocks, runtime)?;
+                let positions =
+                    walk::positions_at_edges(simd, normals, self.steps, blocks, runtime)?;
                 walk::largest_run(simd, &positions, weights, norm)
             }
         })

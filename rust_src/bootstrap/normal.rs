@@ -45,7 +45,7 @@ impl<S: Simd> Normals<S> {
     #[inline(always)]
     pub fn pair(&mut self) -> [f32x16<S>; 2] {
         // sin(πx/2)/x and cos(πx/2), as polynomials in x² on [-1, 1].
-        const SINE: [f32; 4] = [1.570_795_1, -0.645_925_7, 0.079_500_005, -0.004_370_586];
+        const SINE: [f32; 4] = [1.570_795, -0.645_925_7, 0.079_500_005, -0.004_370_586];
         const COSINE: [f32; 5] = [1.0, -1.233_698_2, 0.253_650_67, -0.020_810_515, 0.000_858_134_5];
         let uniform: f32x16<S> = (self.bits() >> 1).bitcast::<i32x16<S>>().to_float();
         let radius = minus_two_ln(uniform + 0.5, 31).sqrt();
@@ -54,7 +54,8 @@ impl<S: Simd> Normals<S> {
         let angle: f32x16<S> = angle_bits.bitcast::<i32x16<S>>().to_float();
         let angle = angle * (1.0 / 2_147_483_648.0);
         let square = angle * angle;
-        let signed_radius: f32x16<S> = (radius.bitcast::<u32x16<S>>() ^ (angle_bits << 31)).bitcast();
+        let signed_radius: f32x16<S> =
+            (radius.bitcast::<u32x16<S>>() ^ (angle_bits << 31)).bitcast();
         [radius * (angle * polynomial(square, SINE)), signed_radius * polynomial(square, COSINE)]
     }
 }

@@ -1,6 +1,6 @@
 //! The steps of the Gaussian walk of step 7, scaled for single precision.
 
-use crate::block_variance::BlockScales;
+use crate::block_scale::BlockScales;
 use crate::error::{Result, try_zeros};
 use crate::inflation::Raise;
 use crate::numeric::{dot, largest_magnitude, sum};

@@ -109,7 +109,8 @@ pub(super) fn vector_cusum<S: Simd>(
             let (first, second) = rows.split_at(dimension);
             let (mut at_halfway, mut at_end) = (zero, zero);
             let coordinates = halfway.iter_mut().zip(&mut position);
-            for ((halfway, position), (&first, &second)) in coordinates.zip(first.iter().zip(second))
+            for ((halfway, position), (&first, &second)) in
+                coordinates.zip(first.iter().zip(second))
             {
                 let between = *position + a * first;
                 let end = between + b * second;
@@ -151,7 +152,8 @@ pub(super) fn positions_at_edges<S: Simd>(
                 if second.is_empty() {
                     (b, second) = (b * 0.0, first);
                 }
-                for (position, (&first, &second)) in position.iter_mut().zip(first.iter().zip(second))
+                for (position, (&first, &second)) in
+                    position.iter_mut().zip(first.iter().zip(second))
                 {
                     *position += a * first + b * second;
                 }

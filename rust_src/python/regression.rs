@@ -26,6 +26,7 @@ fn plain(findings: Vec<Finding>) -> Vec<PlainFinding> {
         Finding::Nonlinear { column } => ("nonlinear", vec![column], None),
         Finding::Threshold { column, value } => ("threshold", vec![column], Some(value)),
         Finding::Drift { column } => ("drift", vec![column], None),
+        Finding::Index => ("index", vec![], None),
         Finding::Interaction { columns } => ("interaction", columns.to_vec(), None),
     };
     findings.into_iter().map(convert).collect()
@@ -48,7 +49,13 @@ pub(super) struct Design {
 
 impl Design {
     fn selector<'a>(&'a self, pooled: usize, runtime: &'a Runtime) -> Selector<'a> {
-        Selector { design: &self.design, hints: &self.hints, pooled, reweight: self.standardize, runtime }
+        Selector {
+            design: &self.design,
+            hints: &self.hints,
+            pooled,
+            reweight: self.standardize,
+            runtime,
+        }
     }
 
     fn column(&self, values: ndarray::ArrayView1<'_, f64>) -> crate::Result<Vec<f64>> {
@@ -80,7 +87,8 @@ impl Design {
         pooled: usize,
         threads: usize,
     ) -> PyResult<Vec<Option<Selection>>> {
-        let (design, columns) = (this.get(), columns.iter().map(|c| c.as_array()).collect::<Vec<_>>());
+        let (design, columns) =
+            (this.get(), columns.iter().map(|c| c.as_array()).collect::<Vec<_>>());
         let selections = threads::run(this.py(), threads, |runtime| {
             let selector = design.selector(pooled, &runtime);
             runtime.map(columns.len(), |index| selector.select(design.column(columns[index])?))
@@ -99,15 +107,23 @@ impl Design {
         let (py, Self { design, standardize, .. }) = (this.py(), this.get());
         let selections: Vec<_> = selections.iter().map(|s| &s.get().selection).collect();
         let Residuals { columns, terms, leverages, findings } =
-            threads::run(py, threads, |runtime| Residuals::new(design, &selections, *standardize, &runtime))?;
-        let columns = columns.into_iter().map(|column| column.map(|c| c.into_pyarray(py))).collect();
+            threads::run(py, threads, |runtime| {
+                Residuals::new(design, &selections, *standardize, &runtime)
+            })?;
+        let columns =
+            columns.into_iter().map(|column| column.map(|c| c.into_pyarray(py))).collect();
         Ok((columns, (terms, leverages), plain(findings)))
     }
 
     /// A model of one column as JSON, and what it found.
-    fn fit(&self, py: Python<'_>, values: PyReadonlyArray1<'_, f64>) -> PyResult<(String, Vec<PlainFinding>)> {
+    fn fit(
+        &self,
+        py: Python<'_>,
+        values: PyReadonlyArray1<'_, f64>,
+    ) -> PyResult<(String, Vec<PlainFinding>)> {
         let values = self.column(values.as_array())?;
-        let (model, findings) = threads::run(py, 1, |runtime| Model::fit(&self.selector(1, &runtime), values))?;
+        let (model, findings) =
+            threads::run(py, 1, |runtime| Model::fit(&self.selector(1, &runtime), values))?;
         Ok((serde_json::to_string(&model).map_err(invalid_model)?, plain(findings)))
     }
 }

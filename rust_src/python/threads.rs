@@ -27,7 +27,8 @@ fn pool(_: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
         }
         _ => {}
     }
-    let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("dgcm-{i}"));
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("dgcm-{i}"));
     let pool = builder.build().map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
     Ok(slot.insert((std::process::id(), Arc::new(pool))).1.clone())
 }
@@ -72,7 +73,8 @@ pub(super) fn run<T: Send>(
         });
         py.detach(|| Some(job(runtime)))
     } else {
-        let (pool, runtime) = (pool(py, threads)?, Runtime::default().stop_when(move || watched.is_raised()));
+        let (pool, runtime) =
+            (pool(py, threads)?, Runtime::default().stop_when(move || watched.is_raised()));
         py.detach(|| {
             let (sender, receiver) = channel();
             pool.in_place_scope(|scope| {

@@ -45,7 +45,11 @@ pub(crate) struct Design {
 
 impl Design {
     /// `time` counts steps and never decreases.
-    pub fn new(z: ArrayView2<'_, f64>, time: ArrayView1<'_, f64>, runtime: &Runtime) -> Result<Self> {
+    pub fn new(
+        z: ArrayView2<'_, f64>,
+        time: ArrayView1<'_, f64>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         check_size(z.nrows(), [1, 1, z.ncols()], 1)?;
         let (time, mut columns) = checked(z, time)?;
         let (start, span) = (time[0], time[time.len() - 1] - time[0]);
@@ -64,6 +68,7 @@ impl Design {
     }
 
     /// New rows, in any order, under the encoding of earlier ones.
+    #[cfg(feature = "python")]
     pub(super) fn encode(
         encoding: &Encoding,
         z: ArrayView2<'_, f64>,

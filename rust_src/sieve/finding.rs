@@ -27,18 +27,23 @@ pub enum Finding {
     Threshold { column: usize, value: f64 },
     /// An effect of a covariate that changes over time.
     Drift { column: usize },
+    /// A nonlinear effect of a weighted sum of covariates.
+    Index,
     /// A joint effect of two covariates.
     Interaction { columns: [usize; 2] },
 }
 
 /// The findings behind `terms`, in a fixed order and without repeats.
 pub(super) fn findings(design: &Design, terms: &[Terms]) -> Vec<Finding> {
-    let mut found: Vec<Finding> = terms.iter().flat_map(|terms| describe(design, &terms.chain)).collect();
+    let mut found: Vec<Finding> =
+        terms.iter().flat_map(|terms| describe(design, &terms.chain)).collect();
     found.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     // X and Y each place a shared season or break by themselves, so the two differ a little.
     let span = design.encoding.span;
     found.dedup_by(|a, b| match (&*a, &*b) {
-        (Finding::Season { period: a }, Finding::Season { period: b }) => span * (1.0 / b - 1.0 / a) < 1.0,
+        (Finding::Season { period: a }, Finding::Season { period: b }) => {
+            span * (1.0 / b - 1.0 / a) < 1.0
+        }
         (Finding::Break { time: a }, Finding::Break { time: b })
         | (Finding::Wave { time: a }, Finding::Wave { time: b }) => a - b <= 0.01 * span,
         _ => a == b,
@@ -53,14 +58,19 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
     };
     let column = |variable: usize| design.covariate(variable).column;
     let own = match chain.family {
-        Family::Season { period } | Family::Pulse { period, .. } => Some(Finding::Season { period }),
+        Family::Season { period } | Family::Pulse { period, .. } => {
+            Some(Finding::Season { period })
+        }
         Family::Step { variable: TIME, at } | Family::Kink { variable: TIME, at } => {
             Some(Finding::Break { time: time_after(at) })
         }
+        Family::Index { .. } => Some(Finding::Index),
         _ if chain.parent.is_some() => None,
         Family::Constant | Family::Linear { .. } | Family::Fitted(_) => None,
         Family::Smooth { variable: TIME, .. } => Some(Finding::Trend),
-        Family::Bump { variable: TIME, centre, .. } => Some(Finding::Wave { time: time_after(centre) }),
+        Family::Bump { variable: TIME, centre, .. } => {
+            Some(Finding::Wave { time: time_after(centre) })
+        }
         Family::Step { variable, at } => {
             let value = design.covariate(variable).units.to_original(at);
             Some(Finding::Threshold { column: column(variable), value })
@@ -69,7 +79,9 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
     };
     let joint = match chain.variables()[..] {
         _ if chain.parent.is_none() => None,
-        [TIME] => Some(Finding::DriftingSeason),
+        [TIME] if chain.family.is_seasonal() || chain.parent.iter().any(|p| p.is_seasonal()) => {
+            Some(Finding::DriftingSeason)
+        }
         [TIME, variable] => Some(Finding::Drift { column: column(variable) }),
         [.., a, b] => {
             let (a, b) = (column(a), column(b));

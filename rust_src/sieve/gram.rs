@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 
 /// The target is the last column.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Gram {
     pub size: usize,
     lags: Vec<[f64; 3]>,
@@ -35,15 +35,15 @@ impl Gram {
     pub fn new(
         columns: Columns<'_>,
         earlier: &Self,
-        known: impl Fn(usize) -> Option<usize>,
+        known: &[Option<usize>],
         runtime: &Runtime,
     ) -> Result<Self> {
         let Columns { design, terms, target, weights } = columns;
         let size = total_count(terms) + 1;
         let mut gram = Self { size, lags: vec![[0.0; 3]; size * size], ends: vec![[0.0; 4]; size] };
-        let old: Vec<(usize, usize)> = (0..size).filter_map(|i| Some((i, known(i)?))).collect();
+        let old: Vec<(usize, usize)> = (0..size).filter_map(|i| Some((i, known[i]?))).collect();
         // Old columns first, so that each new one pairs with a prefix of this order.
-        let new = (0..size).filter(|&column| known(column).is_none());
+        let new = (0..size).filter(|&column| known[column].is_none());
         let order: Vec<usize> = old.iter().map(|&(column, _)| column).chain(new).collect();
         let end_rows = [0, 1, design.rows() - 1, design.rows() - 2].map(locate);
 
@@ -53,7 +53,8 @@ impl Gram {
             fill_all(terms, design, chunk, weights.chunk(chunk), &mut buffer);
             buffer[size - 1].0 = *target.chunk(chunk);
             buffer[size - 1].multiply(weights.chunk(chunk));
-            for (end, &(_, position)) in end_rows.iter().enumerate().filter(|(_, at)| at.0 == chunk) {
+            for (end, &(_, position)) in end_rows.iter().enumerate().filter(|(_, at)| at.0 == chunk)
+            {
                 gram.ends.iter_mut().zip(&buffer).for_each(|(ends, c)| ends[end] = c[position]);
             }
             dispatch!(design.level, simd => gram.accumulate(simd, &buffer, &order, old.len()));
@@ -65,14 +66,21 @@ impl Gram {
         }
         for &(row, earlier_row) in &old {
             for &(column, earlier_column) in &old {
-                gram.lags[row * size + column] = earlier.lags[earlier_row * earlier.size + earlier_column];
+                gram.lags[row * size + column] =
+                    earlier.lags[earlier_row * earlier.size + earlier_column];
             }
         }
         Ok(gram)
     }
 
     #[inline(always)]
-    fn accumulate<S: fearless_simd::Simd>(&mut self, simd: S, buffer: &[Chunk], order: &[usize], old: usize) {
+    fn accumulate<S: fearless_simd::Simd>(
+        &mut self,
+        simd: S,
+        buffer: &[Chunk],
+        order: &[usize],
+        old: usize,
+    ) {
         let [mut zero, mut one, mut two] = [Chunk::ZERO; 3];
         for (rank, &column) in order.iter().enumerate().skip(old) {
             let values = &buffer[column];
@@ -82,7 +90,8 @@ impl Gram {
             let totals = &mut self.lags[column * self.size..][..self.size];
             for others in order[..=rank].chunks(2) {
                 let pair = [&buffer[others[0]].0, &buffer[others[others.len() - 1]].0];
-                for (&other, sums) in others.iter().zip(dots(simd, pair, [&zero.0, &one.0, &two.0])) {
+                for (&other, sums) in others.iter().zip(dots(simd, pair, [&zero.0, &one.0, &two.0]))
+                {
                     totals[other].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
                 }
             }
@@ -106,7 +115,8 @@ impl Gram {
     /// The product with itself of the target less `coefficients` times the other columns.
     pub fn residual_square(&self, coefficients: &[f64]) -> LaggedProduct {
         let used = coefficients.iter().enumerate().filter(|&(_, &c)| c != 0.0);
-        let used: Vec<_> = used.map(|(column, c)| (column, -c)).chain([(self.target(), 1.0)]).collect();
+        let used: Vec<_> =
+            used.map(|(column, c)| (column, -c)).chain([(self.target(), 1.0)]).collect();
         let (mut lags, mut ends) = ([0.0; 3], [0.0; 4]);
         for &(a, a_weight) in &used {
             ends.iter_mut().zip(self.ends[a]).for_each(|(end, value)| *end += a_weight * value);

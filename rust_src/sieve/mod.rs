@@ -5,10 +5,13 @@
 
 mod chunk;
 mod design;
+mod determined;
 mod finding;
 mod gram;
 #[cfg(feature = "python")]
 mod model;
+mod offer;
+mod pool;
 mod price;
 mod projection;
 mod propose;

@@ -40,7 +40,12 @@ impl Model {
         Ok((Self::Fitted(fitted), findings(design, &selection.terms)))
     }
 
-    pub fn predict(&self, z: ArrayView2<'_, f64>, time: ArrayView1<'_, f64>, runtime: &Runtime) -> Result<Vec<f64>> {
+    pub fn predict(
+        &self,
+        z: ArrayView2<'_, f64>,
+        time: ArrayView1<'_, f64>,
+        runtime: &Runtime,
+    ) -> Result<Vec<f64>> {
         match self {
             Self::Constant { value } => Ok(vec![*value; time.len()]),
             Self::Fitted(Fitted { encoding, units, shape }) => {

@@ -25,9 +25,15 @@ pub(super) struct Projection<'a> {
 
 impl<'a> Projection<'a> {
     /// Each row's error is multiplied by its weight before it is squared.
-    pub fn new(design: &'a Design, terms: &'a [Terms], weights: &'a Padded, runtime: &'a Runtime) -> Result<Self> {
+    pub fn new(
+        design: &'a Design,
+        terms: &'a [Terms],
+        weights: &'a Padded,
+        runtime: &'a Runtime,
+    ) -> Result<Self> {
         let columns = Columns { design, terms, target: &design.ones, weights };
-        let gram = Gram::new(columns, &Gram::default(), |_| None, runtime)?;
+        let gram =
+            Gram::new(columns, &Gram::default(), &vec![None; total_count(terms) + 1], runtime)?;
         let mut swept = Swept::new(&gram, Autoregression::default(), design.level);
         (0..gram.target()).for_each(|column| swept.set(column, true));
         Ok(Self { design, terms, weights, swept, runtime })
@@ -65,7 +71,9 @@ impl<'a> Projection<'a> {
         let size = total_count(self.terms);
         let (mut buffer, mut solved) = (vec![Chunk::ZERO; size], Chunk::ZERO);
         let (mut sums, mut counts) = (vec![0.0; lags], vec![0.0; lags]);
-        for chunk in (0..self.design.chunks()).step_by(self.design.chunks().div_ceil(LEVERAGE_CHUNKS)) {
+        for chunk in
+            (0..self.design.chunks()).step_by(self.design.chunks().div_ceil(LEVERAGE_CHUNKS))
+        {
             self.runtime.checkpoint()?;
             fill_all(self.terms, self.design, chunk, self.weights.chunk(chunk), &mut buffer);
             let rows = own_rows(chunk, self.design.rows()).len();

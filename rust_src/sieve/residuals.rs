@@ -5,13 +5,13 @@
 
 use super::chunk::Padded;
 use super::design::Design;
+use super::determined::is_determined;
 use super::finding::{Finding, findings};
 use super::projection::Projection;
 use super::selection::Selection;
 use super::terms::{Terms, total_count};
 use crate::error::Result;
-use crate::knob;
-use crate::numeric::{dot, root_mean_square};
+use crate::numeric::dot;
 use crate::runtime::Runtime;
 use crate::scale::normalize;
 
@@ -31,22 +31,28 @@ pub(crate) struct Residuals {
 
 impl Residuals {
     /// In units of the local scale if `standardize`, and otherwise in each column's own.
-    pub fn new(design: &Design, selections: &[&Selection], standardize: bool, runtime: &Runtime) -> Result<Self> {
+    pub fn new(
+        design: &Design,
+        selections: &[&Selection],
+        standardize: bool,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let terms = pooled_terms(design, selections);
         let plain = Projection::new(design, &terms, &design.ones, runtime)?;
         let residuals = runtime.map(selections.len(), |index| {
             let Selection { target, weights, rounding, .. } = selections[index];
             let residual = match weights {
-                Some(weights) => Projection::new(design, &terms, weights, runtime)?.residual(target)?,
+                Some(weights) => {
+                    Projection::new(design, &terms, weights, runtime)?.residual(target)?
+                }
                 None => plain.residual(target)?,
             };
-            if is_determined(design, &residual, *rounding) {
+            if is_determined(design, target, &residual, *rounding) {
                 return Ok(None);
             }
             let Some(weights) = weights else { return Ok(Some(residual)) };
             // Where size and sign go together, as in floods, dividing by the scale moves the mean.
             let scaled = Padded::new(residual.iter().zip(weights.iter()).map(|(r, w)| r * w));
-            if knob("RP", 1.0) == 0.0 { return Ok(Some(scaled)); }
             plain.residual(&scaled).map(Some)
         })?;
 
@@ -57,12 +63,13 @@ impl Residuals {
             if standardize {
                 normalize(&mut column, selection.units.orientation());
             } else {
-                column.iter_mut().for_each(|value| *value = selection.units.original_difference(*value));
+                column
+                    .iter_mut()
+                    .for_each(|value| *value = selection.units.original_difference(*value));
             }
             Some(column)
         };
         let columns = residuals.into_iter().zip(selections).map(finish).collect();
-        if std::env::var("DBG").is_ok() { for s in selections { eprintln!("--- weighted {}", s.weights.is_some()); for t in &s.terms { eprintln!("{} {:?} x {:.90}", t.count, t.chain.parent.as_ref().map(|p| (p.variables(), p.0.len())), format!("{:?}", t.chain.family)); } } }
         Ok(Self { columns, terms: plain.rank(), leverages, findings: findings(design, &terms) })
     }
 }
@@ -70,8 +77,10 @@ impl Residuals {
 /// The union of the selections, in an order that does not depend on theirs.
 fn pooled_terms(design: &Design, selections: &[&Selection]) -> Vec<Terms> {
     // A chain's rank is its place in its own column's list, where the strongest come first.
-    let mut ranked: Vec<(usize, &Terms)> = selections.iter().flat_map(|s| s.terms.iter().enumerate()).collect();
-    let by_chain = |a: &Terms, b: &Terms| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal);
+    let mut ranked: Vec<(usize, &Terms)> =
+        selections.iter().flat_map(|s| s.terms.iter().enumerate()).collect();
+    let by_chain =
+        |a: &Terms, b: &Terms| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal);
     ranked.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| by_chain(a.1, b.1)));
     let most = MOST_POOLED_TERMS.min(design.rows() / 2);
     let mut pooled: Vec<Terms> = Vec::new();
@@ -79,38 +88,18 @@ fn pooled_terms(design: &Design, selections: &[&Selection]) -> Vec<Terms> {
         let room = most.saturating_sub(total_count(&pooled));
         match pooled.iter_mut().find(|terms| terms.chain == *chain) {
             Some(terms) => terms.count = (*count).clamp(terms.count, terms.count + room),
-            None if room > 0 => pooled.push(Terms { chain: chain.clone(), count: room.min(*count) }),
+            None if room > 0 => {
+                pooled.push(Terms { chain: chain.clone(), count: room.min(*count) })
+            }
             None => {}
         }
     }
     pooled
 }
 
-/// Whether a residual is only rounding, or what is left of a function of one covariate.
-fn is_determined(design: &Design, residual: &[f64], rounding: f64) -> bool {
-    const NEARLY_EXACT: f64 = 0.05;
-    let size = root_mean_square(residual);
-    if size <= rounding || size > NEARLY_EXACT {
-        return size <= rounding;
-    }
-    // Noise changes sign at every other row in a covariate's order. Misfit hardly ever does.
-    let changes = |signs: &[(f64, bool)]| {
-        let untied = signs.windows(2).filter(|pair| pair[0].0 != pair[1].0);
-        untied.fold((0, 0), |(changed, all), pair| (changed + usize::from(pair[0].1 != pair[1].1), all + 1))
-    };
-    design.covariates().any(|variable| {
-        let rows = design.variables[variable].value.iter().zip(residual);
-        let mut signs: Vec<_> = rows.step_by(residual.len().div_ceil(4096)).map(|(&z, &r)| (z, r > 0.0)).collect();
-        let (over_time, _) = changes(&signs);
-        signs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (changed, all) = changes(&signs);
-        all >= 100 && 2 * all > signs.len() && 5 * changed < all && 2 * changed < over_time
-    })
-}
-
 /// Over how many rows a residual's autocorrelation dies out.
 fn memory(residual: &[f64]) -> usize {
     let correlation = (dot(residual, &residual[1..]) / dot(residual, residual)).abs();
-    let rows = knob("MM", 3.0) / -correlation.ln();
-    (rows as usize).min(MOST_NEIGHBOURS).min((residual.len() as f64 * knob("MN", 0.1)) as usize)
+    let rows = 3.0 / -correlation.ln();
+    (rows as usize).min(MOST_NEIGHBOURS).min((residual.len() as f64 * 0.1) as usize)
 }

@@ -1,6 +1,6 @@
 //! Least squares by the sweep operator, which takes a column in or out in one quadratic step.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::gram::Gram;
 use crate::autoregression::Autoregression;
@@ -13,6 +13,8 @@ const ROUNDING: f64 = 1e-14;
 /// A whitened [`Gram`] with some of its columns regressed out of the others.
 pub(super) struct Swept {
     size: usize,
+    /// The length of a row of `matrix`, padded to whole vectors.
+    stride: usize,
     matrix: Vec<f64>,
     tolerances: Vec<f64>,
     included: Vec<bool>,
@@ -22,24 +24,37 @@ pub(super) struct Swept {
 
 impl Swept {
     pub fn new(gram: &Gram, noise: Autoregression, level: Level) -> Self {
-        let size = gram.size;
-        let mut matrix = Vec::with_capacity(size * size);
-        for a in 0..size {
-            matrix.extend((0..size).map(|b| noise.whitened(gram.product(a, b))));
-        }
+        let (size, stride) = (gram.size, gram.size.next_multiple_of(8));
+        let mut matrix = vec![0.0; size * stride];
+        dispatch!(level, _ => for a in 0..size {
+            for b in 0..=a {
+                let product = noise.whitened(gram.product(a, b));
+                (matrix[a * stride + b], matrix[b * stride + a]) = (product, product);
+            }
+        });
         // A term can also be rounding noise throughout, like a sine sampled at its zeros.
         let least = 1e-18 * gram.unlagged(0, 0);
         let tolerance = |a: usize| match a == gram.target() {
             true => ROUNDING * gram.unlagged(a, a) + f64::MIN_POSITIVE,
-            false => COLLINEAR * matrix[a * size + a] + 100.0 * ROUNDING * gram.unlagged(a, a) + least,
+            false => {
+                COLLINEAR * matrix[a * stride + a] + 100.0 * ROUNDING * gram.unlagged(a, a) + least
+            }
         };
         let tolerances = (0..size).map(tolerance).collect();
-        Self { size, matrix, tolerances, included: vec![false; size], level, scratch: Vec::new() }
+        Self {
+            size,
+            stride,
+            matrix,
+            tolerances,
+            included: vec![false; size],
+            level,
+            scratch: Vec::new(),
+        }
     }
 
     #[inline(always)]
     fn at(&self, a: usize, b: usize) -> f64 {
-        self.matrix[a * self.size + b]
+        self.matrix[a * self.stride + b]
     }
 
     /// The residual sum of squares of the target.
@@ -58,48 +73,65 @@ impl Swept {
 
     /// Takes `column` in or out. A collinear column stays out.
     pub fn set(&mut self, column: usize, included: bool) {
-        let (size, pivot) = (self.size, self.at(column, column));
+        let (size, stride, pivot) = (self.size, self.stride, self.at(column, column));
         if !self.can_move(column, pivot, included) {
             return;
         }
         // A column that is a big cancelling sum of others inherits all their rounding errors.
-        let others = (0..size).filter(|&other| self.included[other]);
-        let inherited: f64 = others.map(|b| self.at(column, b).powi(2) * self.tolerances[b]).sum();
-        if included && pivot * COLLINEAR < 100.0 * ROUNDING * inherited {
+        let inherited = || {
+            let others =
+                self.matrix[column * stride..].iter().zip(&self.tolerances).zip(&self.included);
+            others
+                .map(|((share, tolerance), &used)| f64::from(used) * share * share * tolerance)
+                .sum::<f64>()
+        };
+        if included && pivot * COLLINEAR < 100.0 * ROUNDING * inherited() {
             return;
         }
         self.included[column] = included;
         self.scratch.clear();
-        self.scratch.extend_from_slice(&self.matrix[column * size..][..size]);
-        let (pivot_row, matrix) = (&self.scratch, &mut self.matrix);
-        dispatch!(self.level, _ => for (row, along) in matrix.chunks_exact_mut(size).zip(pivot_row) {
-            let share = along / pivot;
-            for (value, other) in row.iter_mut().zip(pivot_row) {
-                *value -= share * other;
+        self.scratch.extend_from_slice(&self.matrix[column * stride..][..stride]);
+        let (pivot_row, matrix, inverse) = (&self.scratch, &mut self.matrix, pivot.recip());
+        dispatch!(self.level, simd => for (row, along) in matrix.chunks_exact_mut(stride).zip(pivot_row) {
+            for (values, others) in row.as_chunks_mut::<8>().0.iter_mut().zip(pivot_row.as_chunks::<8>().0) {
+                let change = f64x8::load_array_ref(simd, others) * (along * inverse);
+                (f64x8::load_array_ref(simd, values) - change).store_array(values);
             }
         });
         let scale = if included { pivot.recip() } else { -pivot.recip() };
-        for (other, along) in pivot_row.iter().enumerate() {
-            matrix[column * size + other] = along * scale;
-            matrix[other * size + column] = along * scale;
+        for (other, along) in pivot_row[..size].iter().enumerate() {
+            matrix[column * stride + other] = along * scale;
+            matrix[other * stride + column] = along * scale;
         }
-        matrix[column * size + column] = -pivot.recip();
+        matrix[column * stride + column] = -pivot.recip();
     }
 
     /// Calls `visit` with the residual after each of `columns` in turn would be taken in or out.
     pub fn preview(&mut self, columns: &[usize], entering: bool, mut visit: impl FnMut(f64)) {
+        if columns.is_empty() {
+            return;
+        }
         let (width, target) = (columns.len() + 1, self.size - 1);
         let mut block = std::mem::take(&mut self.scratch);
         block.clear();
-        for &a in columns.iter().chain([&target]) {
-            block.extend(columns.iter().chain([&target]).map(|&b| self.at(a, b)));
+        block.resize(width * width, self.at(target, target));
+        for (index, (&a, row)) in columns.iter().zip(block.chunks_exact_mut(width)).enumerate() {
+            let source = &self.matrix[a * self.stride..][..self.size];
+            row[index..]
+                .iter_mut()
+                .zip(&columns[index..])
+                .for_each(|(value, &b)| *value = source[b]);
+            row[width - 1] = source[target];
         }
         for (index, &column) in columns.iter().enumerate() {
             let (pivot_row, later) = block[index * width..].split_at_mut(width);
             if self.can_move(column, pivot_row[index], entering) {
                 for (below, row) in (index + 1..).zip(later.chunks_exact_mut(width)) {
                     let share = pivot_row[below] / pivot_row[index];
-                    row[below..].iter_mut().zip(&pivot_row[below..]).for_each(|(v, p)| *v -= share * p);
+                    row[below..]
+                        .iter_mut()
+                        .zip(&pivot_row[below..])
+                        .for_each(|(v, p)| *v -= share * p);
                 }
             }
             visit(block[width * width - 1].max(self.tolerances[target]));

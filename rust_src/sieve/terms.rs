@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
-use super::chunk::{Chunk, Values, own_rows, OWN};
+use super::chunk::{Chunk, OWN, Values, own_rows};
 use super::design::Design;
 use super::variable::{TIME, same_level};
 
@@ -16,23 +16,54 @@ use super::variable::{TIME, same_level};
 pub(super) enum Family {
     Constant,
     /// The variable itself.
-    Linear { variable: usize },
+    Linear {
+        variable: usize,
+    },
     /// Its square, cube and fourth power, for effects that grow without bound.
-    Power { variable: usize },
+    Power {
+        variable: usize,
+    },
     /// Legendre polynomials of its bounded coordinate, from degree `first`.
-    Smooth { variable: usize, first: usize },
+    Smooth {
+        variable: usize,
+        first: usize,
+    },
     /// An indicator for each of its repeated values.
-    Levels { variable: usize },
+    Levels {
+        variable: usize,
+    },
     /// A jump at a value, then a change of slope there.
-    Step { variable: usize, at: f64 },
+    Step {
+        variable: usize,
+        at: f64,
+    },
     /// A change of slope at a value, then a jump there.
-    Kink { variable: usize, at: f64 },
+    Kink {
+        variable: usize,
+        at: f64,
+    },
     /// A bell in the bounded coordinate, then the Hermite functions that move and reshape it.
-    Bump { variable: usize, centre: f64, width: f64 },
+    Bump {
+        variable: usize,
+        centre: f64,
+        width: f64,
+    },
     /// The cosine and sine of each harmonic.
-    Season { period: f64 },
-    /// An indicator of one step in each period.
-    Pulse { period: f64, phase: f64 },
+    Season {
+        period: f64,
+    },
+    /// An indicator of `width` steps around `phase` in each period.
+    Pulse {
+        period: f64,
+        phase: f64,
+        width: f64,
+    },
+    /// Legendre polynomials, from degree `first`, of a weighted sum of covariates once bounded.
+    /// They stand in for a link function, as of counts or probabilities.
+    Index {
+        sum: Arc<Shape>,
+        first: usize,
+    },
     /// An effect fitted earlier, as a single term.
     Fitted(Arc<Shape>),
 }
@@ -67,10 +98,10 @@ impl From<Family> for Chain {
 }
 
 impl Family {
-    /// The variables that it is a function of.
+    /// The variables that it is a function of. An index counts as none: it may multiply any.
     pub fn variables(&self) -> Vec<usize> {
         match *self {
-            Self::Constant => Vec::new(),
+            Self::Constant | Self::Index { .. } => Vec::new(),
             Self::Season { .. } | Self::Pulse { .. } => vec![TIME],
             Self::Fitted(ref shape) => shape.variables(),
             Self::Linear { variable }
@@ -85,9 +116,9 @@ impl Family {
 
     pub fn is_seasonal(&self) -> bool {
         match self {
- Self::Fitted(shape) => shape.is_seasonal(),
- _ => matches!(self, Self::Season { .. } | Self::Pulse { .. }),
- }
+            Self::Fitted(shape) => shape.is_seasonal(),
+            _ => matches!(self, Self::Season { .. } | Self::Pulse { .. }),
+        }
     }
 
     /// How many terms it has.
@@ -101,9 +132,12 @@ impl Family {
             Self::Power { variable } => curves(variable).min(3),
             Self::Smooth { variable: TIME, .. } => 60,
             Self::Smooth { variable, .. } => curves(variable).min(30),
-            Self::Levels { variable } => design.covariate(variable).levels.len().min(curves(variable)),
+            Self::Levels { variable } => {
+                design.covariate(variable).levels.len().min(curves(variable))
+            }
             Self::Step { .. } | Self::Kink { .. } => 2,
             Self::Bump { .. } => 7,
+            Self::Index { .. } => 16,
             Self::Season { period } => (period.ceil() as usize - 1).clamp(1, 170),
         }
     }
@@ -118,6 +152,7 @@ impl Family {
         let value = |variable: usize| design.variables[variable].value.chunk(chunk);
         let bounded = |variable: usize| design.variables[variable].bounded.chunk(chunk);
         let ticks = design.ticks.chunk(chunk);
+        let legendre = |k: f64| ((2.0 * k + 1.0) / (k + 1.0), k / (k + 1.0));
         match *self {
             Self::Constant => out[0].fill(1.0),
             Self::Linear { variable } => out[0].0 = *value(variable),
@@ -130,8 +165,13 @@ impl Family {
                 }
             }
             Self::Smooth { variable, first } => {
-                let legendre = |k: f64| ((2.0 * k + 1.0) / (k + 1.0), k / (k + 1.0));
                 recur(Chunk([1.0; _]), bounded(variable), first, legendre, out);
+            }
+            Self::Index { ref sum, first } => {
+                let mut x = Chunk::ZERO;
+                sum.fill(design, chunk, &mut x);
+                x.iter_mut().for_each(|x| *x /= (1.0 + *x * *x).sqrt());
+                recur(Chunk([1.0; _]), &x, first, legendre, out);
             }
             Self::Levels { variable } => {
                 let z = value(variable);
@@ -157,9 +197,9 @@ impl Family {
                 recur(bell, &x, 0, hermite, out);
             }
             Self::Season { period } => harmonics(ticks, period, out),
-            Self::Pulse { period, phase } => out[0].set(|row| {
+            Self::Pulse { period, phase, width } => out[0].set(|row| {
                 let distance = signed_fraction((ticks[row] - phase) * period.recip());
-                if distance.abs() * period < 0.5 { 1.0 } else { 0.0 }
+                if distance.abs() * period < 0.5 * width { 1.0 } else { 0.0 }
             }),
             Self::Fitted(ref shape) => shape.fill(design, chunk, &mut out[0]),
         }
@@ -170,6 +210,16 @@ impl Chain {
     pub fn variables(&self) -> Vec<usize> {
         let inherited = self.parent.iter().flat_map(|parent| parent.variables());
         sorted_set(inherited.chain(self.family.variables()))
+    }
+
+    /// Whether it is built on a fitted effect of which `other` was a part.
+    pub fn builds_on(&self, other: &Self) -> bool {
+        let fitted = match &self.family {
+            Family::Fitted(shape) => Some(shape),
+            _ => None,
+        };
+        let mut effects = self.parent.iter().chain(fitted).filter(|shape| shape.0.len() > 1);
+        effects.any(|shape| shape.0.iter().any(|(part, _)| part == other))
     }
 
     /// Writes its first `out.len()` terms over one chunk of rows, times `weights`.
@@ -193,7 +243,13 @@ impl Chain {
 }
 
 /// Writes all of `terms` over one chunk of rows, times `weights`.
-pub(super) fn fill_all(terms: &[Terms], design: &Design, chunk: usize, weights: &Values, mut out: &mut [Chunk]) {
+pub(super) fn fill_all(
+    terms: &[Terms],
+    design: &Design,
+    chunk: usize,
+    weights: &Values,
+    mut out: &mut [Chunk],
+) {
     for Terms { chain, count } in terms {
         let (own, rest) = out.split_at_mut(*count);
         chain.fill(design, chunk, Some(weights), own);
@@ -263,7 +319,13 @@ fn sorted_set(variables: impl Iterator<Item = usize>) -> Vec<usize> {
 
 /// The functions fₖ₊₁ = a·x·fₖ − b·fₖ₋₁ from f₀ = `start`, beginning with number `first`.
 #[inline(always)]
-fn recur(start: Chunk, x: &Values, first: usize, step: impl Fn(f64) -> (f64, f64), out: &mut [Chunk]) {
+fn recur(
+    start: Chunk,
+    x: &Values,
+    first: usize,
+    step: impl Fn(f64) -> (f64, f64),
+    out: &mut [Chunk],
+) {
     let (mut current, mut previous) = (&mut { start }, &mut { Chunk::ZERO });
     for order in 0..first + out.len() {
         if order > 0 {

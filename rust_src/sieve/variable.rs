@@ -35,7 +35,7 @@ impl Squash {
         };
         let step = 1.0 / SIGMOIDS as f64;
         let sigmoids = (0..SIGMOIDS).map(|index| (index as f64 + 0.5) * step).map(|share| {
-            let width = crate::knob("SQ", 0.7) * (quantile(share + step) - quantile(share - step));
+            let width = 0.7 * (quantile(share + step) - quantile(share - step));
             (quantile(share), width.max(1e-100).recip())
         });
         let unscaled = Self { sigmoids: sigmoids.collect(), offset: 0.0, slope: 1.0 };
@@ -128,7 +128,8 @@ pub(super) struct Variable {
 impl Variable {
     pub fn new(values: &[f64], squash: &Squash, bin_count: usize) -> Self {
         let sums = squash.sigmoid_sums(values).into_iter();
-        let bounded = Padded::new(sums.map(|s| ((s - squash.offset) * squash.slope).clamp(-1.0, 1.0)));
+        let bounded =
+            Padded::new(sums.map(|s| ((s - squash.offset) * squash.slope).clamp(-1.0, 1.0)));
         // Just short of a half, so that evenly spaced values never sit on the edge of a bin.
         let bin = |value: &f64| ((value + 1.0) / 2.0 * (bin_count - 1) as f64 + 0.499_71) as u16;
         let bins = bounded.iter().map(bin).collect();

@@ -2,23 +2,24 @@
 //!
 //! A window of L rows understates the variance by about q/L, where q measures the products'
 //! memory, while uncentred sums overstate it by about L/n. The grid is centred where the two
-//! cancel, on √(q·n).
+//! cancel, near √(q·n).
 
 use super::first_minimiser;
 use crate::error::Result;
-use crate::knob;
 use crate::numeric::{mean, prefix_sums, sum_pairs};
 use crate::products::Products;
 use crate::runtime::Runtime;
 use crate::spectrum::autocorrelations;
 
+/// Below one, because the allowance for fitted terms makes up part of the understatement.
+const CENTRE: f64 = 0.63;
 const GRID_RATIO: f64 = 1.1;
 /// Grid points on each side of the centre; the outermost serve only as neighbours.
 const GRID_REACH: i32 = 3;
 
 pub(super) fn choose(products: &Products, runtime: &Runtime) -> Result<usize> {
     let n = products.rows() as f64;
-    let balanced = knob("WC", 0.7) * (memory(products, runtime)? * n).sqrt();
+    let balanced = CENTRE * (memory(products, runtime)? * n).sqrt();
     // The floor covers memory in the products that neither residual shows alone.
     let centre = balanced.max(n.cbrt() / 2.0);
     let grid: Vec<usize> = (-GRID_REACH..=GRID_REACH)
@@ -29,6 +30,8 @@ pub(super) fn choose(products: &Products, runtime: &Runtime) -> Result<usize> {
         let centre = mean(near);
         near.iter().map(|value| (value - centre).powi(2)).sum::<f64>()
     });
+    // Repeated grid points tie, and rounding must not break the tie.
+    let volatilities = volatilities.map(|volatility| (volatility * 1e10).round());
     Ok(grid[1 + first_minimiser(volatilities)])
 }
 
@@ -53,12 +56,12 @@ fn memory(products: &Products, runtime: &Runtime) -> Result<f64> {
 fn pair_memory(x: &[f64], y: &[f64], n: f64) -> f64 {
     let (mut total, mut moment, mut noise) = (0.0, 0.0, 0.0);
     let (mut best_margin, mut memory) = (0.0, 0.0);
-    let (a, b) = (knob("WS", 1.0), knob("WD", 1.5));
     for (lag, (x, y)) in (1..).map(f64::from).zip(x.iter().zip(y)) {
         total += x * y;
         moment += lag * x * y;
         noise += (x * x + y * y) / n;
-        let margin = f64::abs(total) - a * f64::sqrt(noise) - b * (1.0 + 2.0 * f64::abs(total)) * lag / n;
+        let margin =
+            f64::abs(total) - f64::sqrt(noise) - 1.5 * (1.0 + 2.0 * f64::abs(total)) * lag / n;
         if margin > best_margin {
             best_margin = margin;
             memory = 2.0 * f64::abs(moment) / (1.0 + 2.0 * total.max(0.0));

@@ -21,11 +21,7 @@ pub enum Window {
 }
 
 impl Window {
-    pub(crate) fn choose(
-        self,
-        products: &Products,
-        runtime: &Runtime,
-    ) -> Result<usize> {
+    pub(crate) fn choose(self, products: &Products, runtime: &Runtime) -> Result<usize> {
         match self {
             Self::Auto => auto::choose(products, runtime),
             Self::Published => published::choose(products, runtime),

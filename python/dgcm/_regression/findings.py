@@ -15,6 +15,7 @@ _WORDS = {
     "nonlinear": "nonlinear in {0}",
     "threshold": "threshold at {0} = {number:.4g}",
     "drift": "drifting effect of {0}",
+    "index": "nonlinear in a sum of covariates",
     "interaction": "interaction of {0} and {1}",
 }
 

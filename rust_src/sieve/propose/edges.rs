@@ -10,21 +10,22 @@ const CHI_SQUARED_MEDIAN: f64 = 0.455;
 
 /// A sum of evidence and of its mass.
 #[derive(Clone, Copy, Default)]
-struct Stretch {
-    value: f64,
-    mass: f64,
+pub(super) struct Stretch {
+    pub value: f64,
+    pub mass: f64,
 }
 
 impl Stretch {
-    fn plus(self, other: Self, sign: f64) -> Self {
+    pub fn plus(self, other: Self, sign: f64) -> Self {
         Self { value: self.value + sign * other.value, mass: self.mass + sign * other.mass }
     }
 
     /// The sum of squares that separate means for the two stretches would explain.
     #[inline(always)]
-    fn contrast(self, other: Self, least_mass: f64) -> f64 {
+    pub fn contrast(self, other: Self, least_mass: f64) -> f64 {
         let difference = self.value * other.mass - other.value * self.mass;
-        let contrast = difference * difference / (self.mass * other.mass * (self.mass + other.mass));
+        let contrast =
+            difference * difference / (self.mass * other.mass * (self.mass + other.mass));
         if self.mass > least_mass && other.mass > least_mass { contrast } else { 0.0 }
     }
 }
@@ -41,7 +42,9 @@ impl Profile {
     fn new(evidence: &Evidence, variable: &Variable) -> Self {
         let pad = variable.bin_count;
         let mut bins = vec![Stretch::default(); 3 * pad];
-        for ((&bin, &value), &mass) in variable.bins.iter().zip(&evidence.values).zip(&evidence.mass) {
+        for ((&bin, &value), &mass) in
+            variable.bins.iter().zip(&evidence.values).zip(&evidence.mass)
+        {
             let bin = &mut bins[pad + usize::from(bin)];
             *bin = bin.plus(Stretch { value, mass }, 1.0);
         }
@@ -66,7 +69,9 @@ impl Profile {
 
     fn bumps(&self, reach: isize) -> Vec<f64> {
         let parts = self.stretches(-reach, reach).zip(self.stretches(-3 * reach, 3 * reach));
-        parts.map(|(middle, all)| middle.contrast(all.plus(middle, -1.0), self.least_mass)).collect()
+        parts
+            .map(|(middle, all)| middle.contrast(all.plus(middle, -1.0), self.least_mass))
+            .collect()
     }
 }
 
@@ -86,11 +91,17 @@ fn peaks(
     most: usize,
 ) -> Vec<Peak> {
     let mut candidates = Vec::new();
-    for reach in std::iter::successors(Some(shortest), |r| Some(2 * r)).take_while(|&r| r <= longest) {
+    for reach in
+        std::iter::successors(Some(shortest), |r| Some(2 * r)).take_while(|&r| r <= longest)
+    {
         let contrasts = contrasts(reach);
         // Breaks that are not yet fitted inflate the noise model, but hardly move the median.
         let typical = rough_median(contrasts.iter().copied()) / CHI_SQUARED_MEDIAN;
-        let noise = if 3.0 * typical < noise(reach) && typical > 0.0 { 1.5 * typical } else { noise(reach) };
+        let noise = if 3.0 * typical < noise(reach) && typical > 0.0 {
+            1.5 * typical
+        } else {
+            noise(reach)
+        };
         let high = contrasts.iter().enumerate().filter(|&(_, &contrast)| contrast > bar * noise);
         candidates.extend(high.map(|(boundary, c)| Peak { boundary, reach, gain: c / noise }));
     }
@@ -105,16 +116,23 @@ fn peaks(
 }
 
 /// The value between two rows, within a bin of the peak, at which a step explains most.
-fn place_step(evidence: &Evidence, variable: &Variable, profile: &Profile, peak: &Peak) -> Option<f64> {
+fn place_step(
+    evidence: &Evidence,
+    variable: &Variable,
+    profile: &Profile,
+    peak: &Peak,
+) -> Option<f64> {
     let stretch = |from, to| profile.stretches(from, to).nth(peak.boundary);
-    let (mut left, all) = (stretch(-peak.reach - 1, -2)?, stretch(-peak.reach - 1, peak.reach + 1)?);
+    let (mut left, all) =
+        (stretch(-peak.reach - 1, -2)?, stretch(-peak.reach - 1, peak.reach + 1)?);
     let near = peak.boundary.saturating_sub(2)..peak.boundary + 2;
     let rows = variable.bins.iter().enumerate().filter(|&(_, &bin)| near.contains(&bin.into()));
     let mut rows: Vec<usize> = rows.map(|(row, _)| row).collect();
     rows.sort_by(|&a, &b| variable.value[a].total_cmp(&variable.value[b]));
     let (mut best, mut best_contrast) = (None, 0.0);
     for pair in rows.windows(2) {
-        left = left.plus(Stretch { value: evidence.values[pair[0]], mass: evidence.mass[pair[0]] }, 1.0);
+        left = left
+            .plus(Stretch { value: evidence.values[pair[0]], mass: evidence.mass[pair[0]] }, 1.0);
         let (below, above) = (variable.value[pair[0]], variable.value[pair[1]]);
         let contrast = left.contrast(all.plus(left, -1.0), profile.least_mass);
         if contrast > best_contrast * (1.0 + 1e-9) && !same_level(below, above) {
@@ -155,7 +173,8 @@ pub(super) fn propose(fit: &Fit<'_>, evidence: &Evidence, variable: usize) -> Ve
     let step_noise = |reach| noise(reach as f64 * rows_in_bin);
     let step_bar = bar(Family::Step { variable, at: 0.0 });
     for peak in peaks(|reach| profile.steps(reach), step_noise, (1, bins / 2), step_bar, most) {
-        let step = place_step(evidence, along, &profile, &peak).map(|at| Family::Step { variable, at });
+        let step =
+            place_step(evidence, along, &profile, &peak).map(|at| Family::Step { variable, at });
         found.extend(step.and_then(|step| fit.propose(evidence.chain(step), peak.gain, 1, 2)));
     }
 
@@ -164,7 +183,8 @@ pub(super) fn propose(fit: &Fit<'_>, evidence: &Evidence, variable: usize) -> Ve
     let kink_bar = bar(Family::Kink { variable, at: 0.0 });
     for peak in peaks(|reach| profile.bumps(reach), bump_noise, reaches, kink_bar, most / 2) {
         let centre = (peak.boundary as f64 - 0.5) * along.bin_width() - 1.0;
-        let bump = Family::Bump { variable, centre, width: 0.8 * peak.reach as f64 * along.bin_width() };
+        let bump =
+            Family::Bump { variable, centre, width: 0.8 * peak.reach as f64 * along.bin_width() };
         found.extend(fit.propose(evidence.chain(bump), peak.gain, 1, 3));
         let kink = boundary_value(along, peak.boundary).map(|at| Family::Kink { variable, at });
         found.extend(kink.and_then(|kink| fit.propose(evidence.chain(kink), peak.gain, 1, 2)));

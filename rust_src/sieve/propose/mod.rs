@@ -5,6 +5,7 @@
 mod edges;
 mod products;
 mod seasons;
+mod shifts;
 
 use std::sync::Arc;
 
@@ -23,16 +24,16 @@ const LENIENCE: f64 = 0.6;
 /// The most fitted effects that are searched for breaks and seasons of their own.
 const MOST_SCANNED_EFFECTS: usize = 6;
 
-pub(super) struct Proposal {
-    pub terms: Terms,
+struct Proposal {
+    terms: Terms,
     /// By how much its estimated gain exceeds the lenient price.
-    pub margin: f64,
+    margin: f64,
 }
 
 /// The present fit, as the searches see it.
 pub(super) struct Fit<'a> {
     pub design: &'a Design,
-    pub prices: Prices,
+    pub prices: &'a Prices,
     pub model: &'a Shape,
     pub weights: &'a Padded,
     /// The residual times the weights.
@@ -40,6 +41,8 @@ pub(super) struct Fit<'a> {
     pub noise: Autoregression,
     /// The variance of the weighted innovations.
     pub variance: f64,
+    /// The variance of the residual, on the scale of an average row.
+    pub leftover: f64,
 }
 
 /// A residual laid against one parent, ready to be summed over stretches or seasons.
@@ -71,7 +74,10 @@ impl Evidence {
 impl Fit<'_> {
     /// The least estimated gain at which the first `count` terms of `chain` are proposed.
     fn bar(&self, chain: &Chain, count: usize) -> f64 {
-        crate::knob("LE", LENIENCE) * self.prices.of(chain, count)
+        let price = self.prices.of(chain);
+        // Noise alone gains one for each term, so lenience applies to the rest.
+        let chance = count.saturating_sub(2) as f64;
+        chance + LENIENCE * (price.total(count) - chance)
     }
 
     /// Offers `count` terms of `chain` if `gain` would nearly pay for the first `paid` of them.
@@ -82,41 +88,55 @@ impl Fit<'_> {
     }
 
     /// Everything worth offering, most promising first.
-    pub fn proposals(&self, runtime: &Runtime) -> Result<Vec<Proposal>> {
+    pub fn proposals(&self, with_seasons: bool, runtime: &Runtime) -> Result<Vec<Terms>> {
         let scores = self.noise.scores(self.residual);
         let effects = products::effects(self, runtime)?;
         let mut found = products::propose(self, &effects, &scores, runtime)?;
 
-        if self.design.encoding.span > 0.0 {
+        let timed = self.design.encoding.span > 0.0;
+        let with_seasons = with_seasons && timed;
+        let periodic = |evidence: &Evidence| match with_seasons {
+            true => seasons::from_periodogram(self, evidence),
+            false => Vec::new(),
+        };
+        if timed {
             let raw = Evidence::new(self, None, self.residual);
             found.extend(edges::propose(self, &raw, TIME));
-            found.extend(seasons::from_periodogram(self, &raw));
+            found.extend(periodic(&raw));
         }
+        runtime.checkpoint()?;
         let whitened = Evidence::new(self, None, &scores);
-        found.extend(seasons::from_folding(self, &whitened));
+        if with_seasons {
+            found.extend(seasons::from_folding(self, &whitened));
+        }
         for variable in self.design.covariates() {
             runtime.checkpoint()?;
             found.extend(edges::propose(self, &whitened, variable));
         }
         drop(whitened);
 
-        let slopes = self.design.covariates().map(|variable| Shape::single(Family::Linear { variable }));
+        let slopes =
+            self.design.covariates().map(|variable| Shape::single(Family::Linear { variable }));
         // A break in the trend is found directly, so the trend is no parent here.
-        let effects = effects.into_iter().filter(|effect| effect.is_seasonal() || effect.variables() != [TIME]);
+        let effects = effects
+            .into_iter()
+            .filter(|effect| effect.is_seasonal() || effect.variables() != [TIME]);
         for parent in slopes.chain(effects.take(MOST_SCANNED_EFFECTS)) {
             runtime.checkpoint()?;
             let evidence = Evidence::new(self, Some(&parent), &scores);
             let own = parent.variables();
             found.extend(edges::propose(self, &evidence, TIME));
-            if own != [TIME] {
-                found.extend(seasons::from_periodogram(self, &evidence));
-            }
+            // Whitening would blunt a slow season in the size of a fast one.
+            let raw =
+                parent.is_seasonal().then(|| Evidence::new(self, Some(&parent), self.residual));
+            found.extend(periodic(raw.as_ref().unwrap_or(&evidence)));
             for variable in self.partners(&own) {
                 found.extend(edges::propose(self, &evidence, variable));
             }
         }
         found.sort_by(|a, b| b.margin.total_cmp(&a.margin));
-        Ok(found)
+        let terms = found.into_iter().map(|proposal| proposal.terms);
+        Ok(terms.filter(|terms| with_seasons || !terms.chain.family.is_seasonal()).collect())
     }
 
     /// The other covariates that already interact with `variables` in the model.

@@ -6,7 +6,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::{Fit, Proposal};
 use crate::error::Result;
-use crate::numeric::{dot, mean, root_mean_square};
+use crate::numeric::{mean, root_mean_square};
 use crate::runtime::Runtime;
 use crate::sieve::chunk::{Chunk, Padded, dots};
 use crate::sieve::terms::{Chain, Family, Shape, Terms, total_count};
@@ -15,6 +15,12 @@ use crate::sieve::variable::TIME;
 /// Terms screened in a smooth family of time, and of a covariate.
 const TIME_DEGREES: usize = 24;
 const COVARIATE_DEGREES: usize = 12;
+/// Degrees of a variable that serve as parents; twice as many once it interacts.
+const LOW_DEGREES: usize = 4;
+/// With this few covariates, every product of three is screened.
+const FEW_COVARIATES: usize = 4;
+/// An effect is built on once it explains as much as this many terms cost.
+const STRONG_EFFECT: f64 = 15.0;
 /// Terms offered beyond those that looked worthwhile.
 const LOOKAHEAD: usize = 2;
 /// Lag moments only set a scale, so about this many chunks are enough for them.
@@ -28,17 +34,17 @@ pub(super) fn effects(fit: &Fit<'_>, runtime: &Runtime) -> Result<Vec<Arc<Shape>
     for (chain, coefficients) in &fit.model.0 {
         let variables = chain.variables();
         let drifts = variables.contains(&TIME) && chain.parent.is_some();
-        if variables.is_empty() || variables.len() > 2 || drifts {
+        let on_index = chain.parent.iter().any(|parent| parent.variables().is_empty());
+        if variables.is_empty() || variables.len() > 2 || drifts || on_index {
             continue;
         }
-        let (key, part) = ((variables, chain.family.is_seasonal()), (chain.clone(), coefficients.clone()));
+        let (key, part) =
+            ((variables, chain.family.is_seasonal()), (chain.clone(), coefficients.clone()));
         match groups.iter_mut().find(|(other, _)| *other == key) {
             Some((_, shape)) => shape.0.push(part),
             None => groups.push((key, Shape(vec![part]))),
         }
     }
-    let weights = &fit.weights[..];
-    let noise = dot(fit.residual, fit.residual) / dot(weights, weights) + 1e-24;
     let mut effects = Vec::new();
     for (_, mut shape) in groups {
         if matches!(shape.0[..], [(Chain { parent: None, family: Family::Linear { .. } }, _)]) {
@@ -49,7 +55,9 @@ pub(super) fn effects(fit: &Fit<'_>, runtime: &Runtime) -> Result<Vec<Arc<Shape>
         let centre = mean(&values);
         values.iter_mut().for_each(|value| *value -= centre);
         let size = root_mean_square(&values);
-        if size * size * fit.design.rows() as f64 > crate::knob("ES", 15.0) * fit.prices.term * noise {
+        if size * size * fit.design.rows() as f64
+            > STRONG_EFFECT * fit.prices.term * fit.leftover.max(1e-24)
+        {
             shape.0.push((Family::Constant.into(), vec![-centre]));
             shape.0.iter_mut().flat_map(|(_, weights)| weights).for_each(|weight| *weight /= size);
             effects.push((size, Arc::new(shape)));
@@ -62,15 +70,29 @@ pub(super) fn effects(fit: &Fit<'_>, runtime: &Runtime) -> Result<Vec<Arc<Shape>
 fn parents(fit: &Fit<'_>, effects: &[Arc<Shape>]) -> Vec<Option<Arc<Shape>>> {
     let slopes = fit.design.covariates().map(|variable| Family::Linear { variable });
     // Low degrees of a variable let an effect change its form, not just its size.
-    let mut bending = vec![TIME];
-    if fit.design.covariates().len() > 1 {
-        let single = effects.iter().map(|effect| effect.variables());
-        bending.extend(single.filter(|v| v.len() == 1 && v[0] != TIME).map(|v| v[0]));
+    let mut degrees = vec![0; fit.design.variables.len()];
+    degrees[TIME] = LOW_DEGREES;
+    for variables in effects.iter().map(|effect| effect.variables()) {
+        for &variable in variables.iter().filter(|_| fit.design.covariates().len() > 1) {
+            degrees[variable] = degrees[variable].max(LOW_DEGREES * variables.len());
+        }
     }
-    let degrees = bending.into_iter().flat_map(|variable| {
-        (1..=4).map(move |first| Family::Smooth { variable, first })
+    let degrees = degrees.into_iter().enumerate().flat_map(|(variable, most)| {
+        (1..=most).map(move |first| Family::Smooth { variable, first })
     });
-    let shapes = slopes.chain(degrees).map(Shape::single).chain(effects.iter().cloned());
+    let links = fit.model.0.iter().filter_map(|(chain, _)| match &chain.family {
+        Family::Index { sum, .. } => Some(sum),
+        _ => None,
+    });
+    let links = links
+        .flat_map(|sum| (1..=LOW_DEGREES).map(|first| Family::Index { sum: sum.clone(), first }));
+    let few = fit.design.covariates().filter(|_| fit.design.covariates().len() <= FEW_COVARIATES);
+    let pairs = few.flat_map(|later| (1..later).map(move |earlier| [earlier, later])).map(|pair| {
+        let [parent, family] = pair.map(|variable| Family::Linear { variable });
+        Arc::new(Shape(vec![(Chain { parent: Some(Shape::single(parent)), family }, vec![1.0])]))
+    });
+    let singles = slopes.chain(degrees).chain(links).map(Shape::single);
+    let shapes = singles.chain(pairs).chain(effects.iter().cloned());
     std::iter::once(None).chain(shapes.map(Some)).collect()
 }
 
@@ -101,7 +123,7 @@ fn families(fit: &Fit<'_>, effects: &[Arc<Shape>]) -> Vec<Terms> {
 /// Whether a parent times a family is a product that the dictionary holds.
 fn may_multiply(parent: &Shape, family: &Family) -> bool {
     let (own, other) = (parent.variables(), family.variables());
-    
+
     if own == [TIME] && other == [TIME] {
         return parent.is_seasonal() != family.is_seasonal();
     }
@@ -161,7 +183,14 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, fit: &Fit<'_>, chunk: usize, scores: &Padded, buffer: &mut [Chunk]) {
+    fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        fit: &Fit<'_>,
+        chunk: usize,
+        scores: &Padded,
+        buffer: &mut [Chunk],
+    ) {
         let parents = self.scores.len();
         for loading in &mut buffer[..parents] {
             loading.multiply(fit.weights.chunk(chunk));
@@ -182,7 +211,9 @@ impl Sums {
                 let moments = [square, square - first / 2.0, square - second / 2.0];
                 self.moments[index].iter_mut().zip(moments).for_each(|(sum, part)| *sum += part);
                 self.totals[index] += total;
-                if let Some((variable, sums)) = index.checked_sub(parents).map(|term| &mut self.lines[term]) {
+                if let Some((variable, sums)) =
+                    index.checked_sub(parents).map(|term| &mut self.lines[term])
+                {
                     let line = fit.design.variables[*variable].value.chunk(chunk);
                     one.set_own(|row| line[row]);
                     let [parts] = dots(simd, [&one.0], [&zero.0, &own.0, &one.0]);
@@ -200,7 +231,9 @@ impl Sums {
             let left = [&loadings[0].0, &loadings[loadings.len() - 1].0];
             for (group, terms) in terms.chunks(4).enumerate() {
                 let at = |index: usize| &terms[index.min(terms.len() - 1)].0;
-                for (totals, sums) in totals.iter_mut().zip(dots(simd, left, [at(0), at(1), at(2), at(3)])) {
+                for (totals, sums) in
+                    totals.iter_mut().zip(dots(simd, left, [at(0), at(1), at(2), at(3)]))
+                {
                     totals[4 * group..].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
                 }
             }
@@ -241,7 +274,7 @@ pub(super) fn propose(
             let (mut gain, mut best) = (0.0, (0.0, 0.0, 0));
             for length in 1..=*count {
                 gain += sums.gain(fit, index, first + length - 1);
-                let net = gain - crate::knob("LT", 0.8) * fit.prices.term * length as f64;
+                let net = gain - 0.8 * fit.prices.term * length as f64;
                 if net > best.0 {
                     best = (net, gain, length);
                 }
@@ -252,7 +285,9 @@ pub(super) fn propose(
             }
             let chain = match (parent, family) {
                 // The straight line is in every model already.
-                (None, Family::Smooth { variable: TIME, .. }) => Family::Smooth { variable: TIME, first: 2 }.into(),
+                (None, Family::Smooth { variable: TIME, .. }) => {
+                    Family::Smooth { variable: TIME, first: 2 }.into()
+                }
                 _ => Chain { parent: parent.clone(), family: family.clone() },
             };
             found.extend(fit.propose(chain, gain, length, length + LOOKAHEAD));

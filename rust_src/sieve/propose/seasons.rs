@@ -2,8 +2,9 @@
 
 use fearless_simd::dispatch;
 
+use super::shifts::best_shift;
 use super::{Evidence, Fit, Proposal, rough_median};
-use crate::numeric::argmax;
+use crate::numeric::{argmax, sum};
 use crate::sieve::design::Design;
 use crate::sieve::terms::Family;
 use crate::spectrum::{periodogram, transform_length};
@@ -14,7 +15,11 @@ const GRID_POINTS_PER_ROW: f64 = 8.0;
 const FEWEST_CYCLES: f64 = 2.0;
 /// Fourier frequencies in the narrowest band over which the background is taken as flat.
 const BAND: f64 = 24.0;
-/// Whole periods that are folded, beyond those up to 60: quarter hours and five minutes in a
+/// A season this many times above the bar may have sharp edges that matter.
+const STRONG: f64 = 2.0;
+/// Every whole period up to this is folded.
+const LONGEST_FOLD: usize = 60;
+/// Longer periods that are folded too: quarter hours and five minutes in a
 /// day, hours in a week, days in a year.
 const CALENDAR_PERIODS: [usize; 4] = [96, 168, 288, 365];
 
@@ -67,30 +72,60 @@ pub(super) fn from_periodogram(fit: &Fit<'_>, evidence: &Evidence) -> Vec<Propos
         let (position, gain, top) = peaks.swap_remove(argmax(peaks.iter().map(|peak| peak.2)));
         // Side lobes fall off with the square of the distance, in cycles.
         peaks.retain(|peak| peak.2 * ((peak.0 - position) / per_cycle).powi(2) > 0.5 * top);
-        let period = length as f64 / position / resolution(fit.design);
-        let cycles = |period: f64| fit.design.encoding.span / period;
-        let whole = period <= 400.0 && (cycles(period) - cycles(period.round())).abs() < 1.0 / gain.sqrt() + 0.02;
-        // Single precision blurs the last digits, which must not depend on the data's units.
-        let period = if whole { period.round() } else { fit.design.encoding.span * 256.0 / (256.0 * cycles(period)).round() };
+        let period =
+            tidy_period(fit.design, length as f64 / position / resolution(fit.design), gain);
         if period.is_finite() && period >= 2.0 {
             found.extend(fit.propose(evidence.chain(Family::Season { period }), gain, 2, 4));
+            if period >= 4.0 && gain > STRONG * bar {
+                let (shift, explained) =
+                    best_shift(fit.design, evidence, period, 0.03 + 3.0 / gain.sqrt());
+                // A sine explains twice its power; a shift is worth a look if it does nearly as well.
+                if explained * sum(&evidence.mass) > 0.85 * 2.0 * top {
+                    if evidence.parent.is_some() {
+                        found.extend(fit.propose(shift.clone().into(), gain, 1, 1));
+                    }
+                    found.extend(fit.propose(evidence.chain(shift), gain, 1, 1));
+                }
+            }
         }
     }
     found
 }
 
+/// A calendar or whole period, if one is within the error of an estimate with this `gain`.
+fn tidy_period(design: &Design, estimate: f64, gain: f64) -> f64 {
+    let cycles = |period: f64| design.encoding.span / period;
+    let error = 0.02 + gain.sqrt().recip();
+    let near =
+        |period: f64, errors: f64| (cycles(period) - cycles(estimate)).abs() < errors * error;
+    let calendar =
+        CALENDAR_PERIODS.into_iter().map(|period| period as f64).find(|&period| near(period, 2.0));
+    let whole =
+        Some(estimate.round()).filter(|&period| period <= LONGEST_FOLD as f64 && near(period, 1.0));
+    // Single precision blurs the last digits, which must not depend on the data's units.
+    calendar.or(whole).unwrap_or_else(|| cycles((256.0 * cycles(estimate)).round() / 256.0))
+}
+
 /// The sums of `grid` at each phase of `period`.
 #[inline(always)]
 fn fold(grid: &[f32], period: usize) -> Vec<f32> {
-    // A multiple of the period first, which is long enough to vectorise.
-    let add_rows = |values: &[f32], width: usize| {
-        let mut sums = vec![0.0; width];
-        for row in values.chunks(width) {
-            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+    // On a long series, a multiple of the period comes first: it is made of whole vectors.
+    if grid.len() > 64 * period {
+        add_rows(&add_rows(grid, 16 * period), period)
+    } else {
+        add_rows(grid, period)
+    }
+}
+
+#[inline(always)]
+fn add_rows(values: &[f32], width: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; width];
+    for row in values.chunks(width) {
+        for (sum, value) in sums.iter_mut().zip(row) {
+            *sum += value;
         }
-        sums
-    };
-    if grid.len() > 64 * period { add_rows(&add_rows(grid, 16 * period), period) } else { add_rows(grid, period) }
+    }
+    sums
 }
 
 /// The whole period whose phases differ most, and the single phases that stand out most.
@@ -99,10 +134,12 @@ pub(super) fn from_folding(fit: &Fit<'_>, evidence: &Evidence) -> Vec<Proposal> 
     if resolution(fit.design) < 1.0 {
         return Vec::new();
     }
-    let [values, masses] = [&evidence.values, &evidence.mass].map(|v| on_grid(fit.design, v, points));
+    let [values, masses] =
+        [&evidence.values, &evidence.mass].map(|v| on_grid(fit.design, v, points));
     let (mut seasons, mut pulses) = (Vec::new(), Vec::new());
-    for whole in (2..=60).chain(CALENDAR_PERIODS).filter(|period| 3 * period <= points) {
-        let (values, masses) = dispatch!(fit.design.level, _ => (fold(&values, whole), fold(&masses, whole)));
+    for whole in (2..=LONGEST_FOLD).chain(CALENDAR_PERIODS).filter(|period| 2 * period <= points) {
+        let (values, masses) =
+            dispatch!(fit.design.level, _ => (fold(&values, whole), fold(&masses, whole)));
         let gain = |(&value, &mass): (&f32, &f32)| match mass > 0.0 {
             true => f64::from(value * value / mass) / evidence.variance,
             false => 0.0,
@@ -111,7 +148,7 @@ pub(super) fn from_folding(fit: &Fit<'_>, evidence: &Evidence) -> Vec<Proposal> 
         let (period, phase) = (whole as f64, argmax(gains.iter().copied()));
         let (season, total) = (evidence.chain(Family::Season { period }), gains.iter().sum());
         seasons.extend(fit.propose(season, total, whole - 1, whole - 1));
-        let pulse = evidence.chain(Family::Pulse { period, phase: phase as f64 });
+        let pulse = evidence.chain(Family::Pulse { period, phase: phase as f64, width: 1.0 });
         // A pulse is scored almost exactly here, so it needs no lenience.
         pulses.extend(fit.propose(pulse, 0.7 * gains[phase], 1, 1));
     }

@@ -1,0 +1,48 @@
+# Each target does its own set-up. It needs Python 3.11 or later, Rust and make.
+
+PYTHON ?= python3
+BIN := .venv/bin
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+
+.PHONY: demo test lint bench wheels check-packages extension
+
+demo: .venv/demo.stamp extension
+	$(BIN)/python examples/demo.py
+
+test: .venv/dev.stamp extension
+	cargo test --locked
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets --features python -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+
+bench: .venv/dev.stamp extension
+	cargo bench --locked
+	$(BIN)/python benches/speed.py
+
+# The wheel is built from the sdist, and zig links it against the old glibc of manylinux2014.
+wheels: .venv/wheels.stamp
+	rm -rf dist
+	$(BIN)/maturin build --release --sdist --out dist \
+		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
+
+check-packages: wheels
+	PYTHON=$(BIN)/python .ci/check-packages
+
+extension: .venv/build.stamp
+	$(BIN)/maturin develop --release --locked --quiet
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+.venv/%.stamp: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@

@@ -1,0 +1,79 @@
+"""The tests and searches that dgcm is compared with."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+import dgcm
+from scenarios.processes import Floats, clock
+
+
+def _with_constant(z: Floats | None, rows: int) -> Floats:
+    return np.column_stack([np.ones(rows)] + ([] if z is None else [z]))
+
+
+def partial_correlation(x: Floats, y: Floats, z: Floats | None) -> float:
+    design, both = _with_constant(z, len(x)), np.column_stack([x, y])
+    residuals = both - design @ np.linalg.lstsq(design, both)[0]
+    score = np.arctanh(np.corrcoef(residuals.T)[0, 1]) * np.sqrt(len(x) - design.shape[1] - 2)
+    return 2 * stats.norm.sf(abs(score))
+
+
+def plain_gcm(x: Floats, y: Floats, z: Floats | None) -> float:
+    """With dgcm's own regression, so that only the variance estimate differs."""
+    options = {"statistic": "sum", "window": 1, "standardize": False, "n_resamples": 999}
+    return dgcm.independence_test(x, y, z, **options).pvalue
+
+
+def published_tuning(x: Floats, y: Floats, z: Floats | None) -> float:
+    options = {"window": "published", "standardize": False, "n_resamples": 999}
+    return dgcm.independence_test(x, y, z, regressor=dgcm.PublishedSieve(), **options).pvalue
+
+
+def rcit(x: Floats, y: Floats, z: Floats | None) -> float:
+    """causal-learn's RCIT, with time as one more covariate."""
+    from causallearn.utils.cit import CIT
+
+    table = np.column_stack([x, y, *([] if z is None else [z]), clock(len(x))])
+    return CIT(table, "rcit")(0, 1, list(range(2, table.shape[1])))
+
+
+def pcmci_links(data: Floats, max_lag: int, test: Any = None) -> set[tuple[int, int, int]]:
+    """PCMCI+ with partial correlation unless another `test` is given; same-time links once."""
+    from tigramite.data_processing import DataFrame
+    from tigramite.independence_tests.parcorr import ParCorr
+    from tigramite.pcmci import PCMCI
+
+    found = PCMCI(DataFrame(data), test or ParCorr()).run_pcmciplus(tau_max=max_lag, pc_alpha=0.01)
+    links = np.argwhere(found["graph"] != "").tolist()
+    return {(i, j, lag) for i, j, lag in links if i < j or (i > j and lag)}
+
+
+def dgcm_links(data: Floats, max_lag: int) -> set[tuple[int, int, int]]:
+    links = dgcm.discover(data, max_lag=max_lag).links
+    return {(k.source, k.target, k.lag) for k in links if k.source != k.target}
+
+
+def numpy_bootstrap(factors: Floats, draws: int) -> Floats:
+    """Step 8 as fast as NumPy goes: rank-one draws in float32, in cache, on SFC64."""
+    rng = np.random.Generator(np.random.SFC64(0))
+    normals = np.empty(draws, np.float32)
+    path, peak, step = np.zeros((3, factors.shape[1], draws), np.float32)
+    for factor in factors.astype(np.float32):
+        rng.standard_normal(out=normals, dtype=np.float32)
+        path += np.multiply(factor[:, None], normals, out=step)
+        np.maximum(peak, np.abs(path, out=step), out=peak)
+    return peak.max(axis=0)
+
+
+def loop_bootstrap(factors: Floats, draws: int, rng: np.random.Generator) -> Floats:
+    """Step 8 at d = 1 as a plain loop, for Numba to compile."""
+    peaks = np.zeros(draws)
+    for draw in range(draws):
+        path = peak = 0.0
+        for factor in factors:
+            path += factor * rng.standard_normal()
+            peak = max(peak, abs(path))
+        peaks[draw] = peak
+    return peaks

@@ -1,0 +1,162 @@
+"""Level and power of the single test, at 5% unless a table says otherwise."""
+
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from numpy.random import Generator
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import dgcm
+import peers
+from common import FIGURES, averages, print_table, run_sections
+from scenarios import GROUPS, SCENARIOS
+from scenarios.processes import Data, Floats, ar, clock, wave
+
+SIZES = 250, 1000
+
+
+def default(x: Floats, y: Floats, z: Floats | None, rng: Any = 0, **options: Any) -> float:
+    return dgcm.independence_test(x, y, z, n_resamples=999, rng=rng, **options).pvalue
+
+
+def rejections(scenario: Any, n: int, options: dict[str, Any], rng: Generator) -> list[bool]:
+    """Whether one sample is rejected at 5%, and at 1%."""
+    pvalue = default(*SCENARIOS.get(scenario, scenario)(rng, n), rng=rng, **options)
+    return [pvalue <= 0.05, pvalue <= 0.01]
+
+
+def levels(arguments: Namespace) -> None:
+    for group in ("nulls", "hard", "fresh", "straining"):
+        names = GROUPS[group]
+        trials = {(name, n): partial(rejections, name, n, {}) for name in names for n in SIZES}
+        rates = averages(trials, arguments.runs, arguments.seed)
+        table = np.array([[rates[name, n][i] for i in (0, 1) for n in SIZES] for name in names])
+        rows = [
+            *zip(names, *table.T, strict=True),
+            ("mean", *table.mean(0)),
+            ("worst", *table.max(0)),
+        ]
+        print_table([group, "n = 250", "n = 1000", "250, at 1%", "1000, at 1%"], rows)
+
+
+def power(arguments: Namespace) -> None:
+    variants = {"default": {}, "scan": {"statistic": "scan"}}
+    names = GROUPS["alternatives"]
+    cells = [(variant, n) for variant in variants for n in SIZES]
+    trials = {
+        (name, v, n): partial(rejections, name, n, variants[v]) for name in names for v, n in cells
+    }
+    rates = averages(trials, arguments.runs, arguments.seed)
+    rows = ([name, *(rates[name, v, n][0] for v, n in cells)] for name in names)
+    print_table(["alternative", *(f"{v}, n = {n}" for v, n in cells)], rows, digits=2)
+
+
+def comparison(arguments: Namespace) -> None:
+    methods = {
+        "dgcm": default,
+        "published tuning": peers.published_tuning,
+        "plain GCM": peers.plain_gcm,
+        "partial correlation": peers.partial_correlation,
+        "RCIT with time": peers.rcit,
+    }
+    nulls = (
+        "design1",
+        "other_units",
+        "ar_0.8_errors",
+        "random_walks",
+        "trends",
+        "level_shift",
+        "seasonal",
+        "lagged",
+    )
+    alternatives = "design1_rho_0.3", "design2_beta_0.3", "weak_white", "weak_variance_burst"
+
+    def trial(name: str, rng: Generator) -> list[bool]:
+        data = SCENARIOS[name](rng, 250)
+        return [method(*data) <= 0.05 for method in methods.values()]
+
+    trials = {name: partial(trial, name) for name in nulls + alternatives}
+    rates = averages(trials, arguments.runs // 4, arguments.seed)
+    print_table(["n = 250", *methods], ([name, *rate] for name, rate in rates.items()), digits=2)
+
+    figure, panels = pyplot.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
+    titles = "False rejections (should be 0.05)", "Power (meaningful only where the level holds)"
+    for axes, names, title in zip(panels, (nulls, alternatives), titles, strict=True):
+        for index, (method, marker) in enumerate(zip(methods, "os^vD", strict=True)):
+            heights = np.arange(len(names)) + 0.13 * (index - 2)
+            colour = "C3" if index == 0 else f"C{(0, 2, 7, 9)[index - 1]}"
+            axes.plot(
+                [rates[name][index] for name in names], heights, marker, color=colour, label=method
+            )
+        axes.set_yticks(range(len(names)), names)
+        axes.set(title=title, xlim=(-0.02, 1.02), xlabel="rejection rate at n = 250")
+        axes.invert_yaxis()
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].axvline(0.05, color="0.6", lw=1, zorder=0)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
+    )
+    figure.savefig(FIGURES / "comparison.png", dpi=100)
+
+
+def vectors(arguments: Namespace) -> None:
+    def scenario(width: int, rng: Generator, n: int) -> Data:
+        z = ar(rng, n, 0.5)
+        mean = (np.tanh(z) * (1 + clock(n)) + wave(n, 12))[:, None]
+        x, y = (
+            np.column_stack([ar(rng, n, phi) for phi in np.linspace(0, 0.7, width)]) for _ in "xy"
+        )
+        return mean + x, mean + y, z
+
+    cells = [(n, norm) for n in SIZES for norm in (np.inf, 2)]
+    trials = {
+        (width, n, norm): partial(rejections, partial(scenario, width), n, {"norm": norm})
+        for width in (2, 10)
+        for n, norm in cells
+    }
+    rates = averages(trials, arguments.runs // 2, arguments.seed)
+    rows = ([width**2, *(rates[width, n, norm][0] for n, norm in cells)] for width in (2, 10))
+    print_table(["d", *(f"n = {n}, norm {norm}" for n, norm in cells)], rows)
+
+
+def learners(arguments: Namespace) -> None:
+    network = MLPRegressor(hidden_layer_sizes=16, solver="lbfgs", alpha=1.0, max_iter=60, tol=1e-3)
+    regressors = {
+        "linear": LinearRegression(),
+        "kernel ridge": make_pipeline(StandardScaler(), KernelRidge(kernel="rbf")),
+        "gradient boosting": HistGradientBoostingRegressor(
+            max_iter=25, max_depth=3, learning_rate=0.2
+        ),
+        "neural network": make_pipeline(StandardScaler(), network),
+    }
+    cells = [
+        (name, standardize)
+        for standardize in (True, False)
+        for name in ("design1", "design1_rho_0.3")
+    ]
+    trials = {
+        (learner, name, standardize): partial(
+            rejections, name, 400, {"regressor": regressor, "standardize": standardize}
+        )
+        for learner, regressor in regressors.items()
+        for name, standardize in cells
+    }
+    rates = averages(trials, arguments.runs // 10, arguments.seed)
+    rows = ([learner, *(rates[learner, *cell][0] for cell in cells)] for learner in regressors)
+    print_table(
+        ["n = 400", "level", "power", "level, unstandardised", "power, unstandardised"],
+        rows,
+        digits=2,
+    )
+
+
+if __name__ == "__main__":
+    run_sections(__doc__, [levels, power, comparison, vectors, learners])

@@ -1,0 +1,127 @@
+//! The crate as its users call it.
+
+use dgcm::ndarray::{Array1, Array2, s};
+use dgcm::{
+    Error, Given, Hints, Input, Options, Runtime, Statistic, Window, independence_test,
+    residual_test,
+};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+fn noise(seed: u64, rows: usize, columns: usize) -> Array2<f64> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))
+}
+
+#[test]
+fn a_shared_cause_is_dependence_until_it_is_given() {
+    let z = noise(0, 800, 1);
+    let [x, y] = [1, 2].map(|seed| z.mapv(|z| z * z) + noise(seed, 800, 1));
+    let test = |given: Given<'_>| {
+        independence_test(x.view(), y.view(), given, &Options::default()).unwrap()
+    };
+    assert!(test(Given::default()).outcome.pvalue < 1e-6);
+    let given_z = test(z.view().into());
+    assert!(given_z.outcome.pvalue > 0.001);
+    assert!(given_z.findings.contains(&dgcm::Finding::Nonlinear { column: 0 }));
+}
+
+#[test]
+fn threads_and_memory_layout_do_not_change_the_outcome() {
+    let data = noise(3, 500, 5);
+    let test = |data: &Array2<f64>| {
+        let [x, y, z] = [0..2, 2..4, 4..5].map(|columns| data.slice(s![.., columns]));
+        independence_test(x, y, z, &Options::default()).unwrap()
+    };
+    let expected = test(&data.t().as_standard_layout().into_owned().reversed_axes());
+    for threads in [1, 2, 7] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        assert_eq!(pool.install(|| test(&data)), expected);
+    }
+}
+
+#[test]
+fn errors_are_typed() {
+    let (x, y, options) = (noise(4, 100, 1), noise(5, 100, 1), Options::default());
+    let error = |y: &Array2<f64>, options| {
+        independence_test(x.view(), y.view(), x.view(), options).unwrap_err()
+    };
+    assert_eq!(error(&y, &options), Error::Determined { input: Input::X, column: 0 });
+    assert_eq!(error(&(&y * 0.0), &options), Error::Constant { input: Input::Y, column: 0 });
+    assert!(matches!(error(&(&y / 0.0), &options), Error::NotFinite { input: Input::Y, .. }));
+    assert!(matches!(error(&noise(0, 99, 1), &options), Error::LengthMismatch { rows: 99, .. }));
+    assert!(matches!(error(&noise(0, 100, 1001), &options), Error::TooLarge { limit: 1000, .. }));
+    let narrow = Options { norm: 1.0, ..Options::default() };
+    assert!(matches!(error(&y, &narrow), Error::InvalidOption { name: "norm", .. }));
+    let stopped = Options { runtime: Runtime::default().stop_when(|| true), ..Options::default() };
+    assert_eq!(error(&y, &stopped), Error::Interrupted);
+}
+
+fn awkward_value() -> impl Strategy<Value = f64> {
+    prop_oneof![200 => -3.0..3.0, 200 => Just(0.0), 50 => Just(1.0), 2 => any::<f64>()]
+}
+
+fn awkward_table() -> impl Strategy<Value = Array2<f64>> {
+    (0..70_usize, 2..6_usize, prop_oneof![Just(1.0), Just(1e-160), Just(1e150)]).prop_flat_map(
+        |(rows, columns, unit)| {
+            let values = proptest::collection::vec(awkward_value(), rows * columns);
+            values.prop_map(move |values| {
+                Array2::from_shape_vec((rows, columns), values).unwrap() * unit
+            })
+        },
+    )
+}
+
+fn any_options() -> impl Strategy<Value = Options> {
+    let statistic =
+        prop_oneof![Just(Statistic::Cusum), Just(Statistic::Sum), Just(Statistic::Scan)];
+    let window = prop_oneof![
+        Just(Window::Auto),
+        Just(Window::Published),
+        (0..40_usize).prop_map(Window::Fixed)
+    ];
+    let norm = prop_oneof![Just(2.0), Just(f64::INFINITY), 2.0..9.0, Just(1e8), Just(f64::MAX)];
+    (statistic, window, norm, any::<bool>(), 0..40_usize, 1e-9..1.0).prop_map(
+        |(statistic, window, norm, standardize, draws, alpha)| Options {
+            statistic,
+            window,
+            norm,
+            standardize,
+            draws,
+            alpha,
+            ..Options::default()
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_input_panics_or_gives_nan(
+        table in awkward_table(),
+        options in any_options(),
+        gap in prop_oneof![Just(1.0), Just(0.0), 0.0..1e3, Just(1e12), Just(1e-300)],
+        periods in proptest::collection::vec(1.0..100.0, 0..2),
+    ) {
+        let (x, y, z) = (table.slice(s![.., ..1]), table.slice(s![.., 1..2]), table.slice(s![.., 2..]));
+        let time = Array1::from_shape_fn(table.nrows(), |row| gap * (row + row / 30 * 500) as f64);
+        let given = Given { z: Some(z), time: Some(time.view()), hints: Hints { periods, breaks: Vec::new() } };
+        let regressed = independence_test(x, y, given, &options).map(|report| report.outcome);
+        for outcome in [regressed, residual_test(x, table.slice(s![.., 1..]), &options)].into_iter().flatten() {
+            prop_assert!(outcome.pvalue > 0.0 && outcome.pvalue <= 1.0);
+            prop_assert_eq!(outcome.reject, outcome.statistic > outcome.critical_value);
+            let effects = outcome.pairs.iter().flat_map(|p| [&p.effect.low, &p.effect.correlation, &p.effect.high]);
+            let mut numbers = outcome.path.iter().chain(&outcome.null_distribution).chain(effects);
+            prop_assert!(outcome.statistic.is_finite() && numbers.all(|number| number.is_finite()));
+        }
+    }
+}
