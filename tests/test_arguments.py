@@ -84,9 +84,13 @@ def test_wrong_types(arguments):
     ],
 )
 @pytest.mark.parametrize("standardize", [True, False])
-def test_a_series_without_noise_is_refused(x, cause, standardize):
-    with pytest.raises(dgcm.UntestableError, match=f"'x' is {cause}"):
-        dgcm.independence_test(x, Y, Z, standardize=standardize)
+def test_a_series_without_noise_never_rejects_and_says_why(x, cause, standardize):
+    with pytest.warns(dgcm.NoNoiseWarning, match=f"'x' is {cause}"):
+        result = dgcm.independence_test(x, Y, Z, standardize=standardize)
+    assert (result.pvalue, result.reject) == (1, False)
+    assert f"not rejected: 'x' is {cause}" in str(result)
+    with pytest.raises(dgcm.UntestableError, match=f"'x1' is {cause}"):
+        dgcm.independence_test([X, x], Y, Z, standardize=standardize)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")

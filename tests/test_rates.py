@@ -38,7 +38,7 @@ def test_level(rng, name):
     assert rate(rng, name, 250) <= 0.06 + noise(0.06)
 
 
-@pytest.mark.parametrize("name", ["design1", "stochastic_volatility", "ar_0.8_errors", "seasonal"])
+@pytest.mark.parametrize("name", ["design1", "variance_burst", "ar_0.8_errors", "seasonal"])
 @pytest.mark.parametrize("options", [{"statistic": "scan"}, {"features": "nonlinear"}], ids=str)
 def test_level_of_the_extensions(rng, name, options):
     assert rate(rng, name, 500, **options) <= 0.06 + noise(0.06)

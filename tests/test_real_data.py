@@ -62,9 +62,9 @@ def test_a_proper_load_gives_the_answer_of_clean_arrays(real_data, name, options
     assert result.n_obs == complete.sum()
 
 
-def test_an_accounting_identity_is_refused(real_data):
+def test_an_accounting_identity_is_named(real_data):
     bikes = pd.read_csv(real_data / "bike_sharing_day.csv")
-    with pytest.raises(ValueError, match="'cnt' is determined exactly"):
+    with pytest.warns(dgcm.NoNoiseWarning, match="'cnt' is determined exactly"):
         dgcm.independence_test("cnt", "temp", ["casual", "registered"], data=bikes)
 
 

@@ -15,7 +15,7 @@ from dgcm._input import lag, lead
 from dgcm._monitor import Monitor
 from dgcm._result import Episode, IndependenceResult, Pair
 from dgcm._table import ResultTable, Row, independence_table
-from dgcm._types import UntestableError
+from dgcm._types import NoNoiseWarning, UntestableError
 
 if TYPE_CHECKING:
     from dgcm._regression.published import PublishedSieve
@@ -30,6 +30,7 @@ __all__ = [
     "IndependenceResult",
     "Link",
     "Monitor",
+    "NoNoiseWarning",
     "Pair",
     "PublishedSieve",
     "ResultTable",

@@ -85,7 +85,10 @@ def granger_test(
                 f"{panel.name(variable)!r} is a cause, so it cannot also be an effect or a control"
             )
     sample = panel.sample(_past(causes, tested), effects, _past(known, every_lag))
-    return GrangerResult(**vars(_procedure.run(sample, workspace)))
+    result = _procedure.answer(
+        lambda: _procedure.run(sample, workspace), sample, workspace.settings
+    )
+    return GrangerResult(**vars(result))
 
 
 def _past(variables: Iterable[Variable], lags: Iterable[int]) -> list[Variable]:

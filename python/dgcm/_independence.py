@@ -72,8 +72,13 @@ def independence_test(
     Raises
     ------
     UntestableError
-        A `ValueError`, if the data cannot answer: too few rows, or a column that is constant,
-        determined by Z, or not numeric.
+        A `ValueError`, if the data cannot answer: too few rows, a column that is not numeric,
+        or one without noise among several.
+
+    Warns
+    -----
+    NoNoiseWarning
+        If all of X or Y is constant, or determined by Z and time. The p-value is then 1.
 
     References
     ----------
@@ -98,7 +103,8 @@ def independence_test(
         rng=rng,
     )
     workspace = Workspace(settings, _engine.thread_budget(n_jobs))
-    return _procedure.run(_read(x, y, z, data, time), workspace)
+    sample = _read(x, y, z, data, time)
+    return _procedure.answer(lambda: _procedure.run(sample, workspace), sample, settings)
 
 
 def residual_test(
@@ -132,8 +138,12 @@ def residual_test(
     )
     threads = _engine.thread_budget(n_jobs)
     sample = _read(x_residuals, y_residuals, None, data, time)
-    residuals = _as_residuals(sample, standardize)
-    return _procedure.conclude(sample, residuals, linear_products(residuals), settings, threads)
+
+    def test() -> IndependenceResult:
+        residuals = _as_residuals(sample, standardize)
+        return _procedure.conclude(sample, residuals, linear_products(residuals), settings, threads)
+
+    return _procedure.answer(test, sample, settings)
 
 
 def covariance_factors(x_residuals: Any, y_residuals: Any, window: int) -> Floats:

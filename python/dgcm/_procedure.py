@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
+import warnings
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from dgcm import _engine
 from dgcm._features import Products, linear_products, nonlinear_products
@@ -11,7 +16,7 @@ from dgcm._input.panel import check_distinct
 from dgcm._regression.residuals import Residuals, Workspace
 from dgcm._result import Episode, IndependenceResult, Pair
 from dgcm._settings import Settings
-from dgcm._types import UntestableError
+from dgcm._types import NoNoiseError, NoNoiseWarning, UntestableError
 
 
 def regress(sample: Sample, workspace: Workspace) -> Residuals:
@@ -30,6 +35,36 @@ def run(sample: Sample, workspace: Workspace) -> IndependenceResult:
     return conclude(sample, residuals, products, workspace.settings, workspace.threads)
 
 
+def answer(
+    test: Callable[[], IndependenceResult], sample: Sample, settings: Settings
+) -> IndependenceResult:
+    """The result of `test`, for a caller who asked this one question.
+
+    A side without noise is independent of everything given Z. That is an answer, so a window in
+    which a rare event never happened does not stop a pipeline.
+    """
+    try:
+        return test()
+    except NoNoiseError as error:
+        if [error.variable] not in ([s.variable for s in side] for side in (sample.x, sample.y)):
+            raise
+        warnings.warn(str(error), NoNoiseWarning, stacklevel=3)
+        zeros = np.zeros(sample.n_obs)
+        products = linear_products(Residuals([zeros] * len(sample.x), [zeros] * len(sample.y)))
+        outcome = {
+            "statistic": 0.0,
+            "pvalue": 1.0,
+            "critical_value": 0.0,
+            "window": 1,
+            "pairs": [(0.0, 1.0, 0.0, -1.0, 1.0)] * len(products.pairs),
+            "episodes": [],
+            "path": zeros,
+            "null_distribution": np.zeros(settings.n_resamples),
+        }
+        result = _describe(outcome, sample, products.residuals, products, settings)
+        return dataclasses.replace(result, note=str(error))
+
+
 def run_core(products: Products, settings: Settings, threads: int) -> dict[str, Any]:
     """Steps 3 to 10, as the core returns them."""
     tested = products.residuals
@@ -45,7 +80,16 @@ def run_core(products: Products, settings: Settings, threads: int) -> dict[str, 
 def conclude(
     sample: Sample, residuals: Residuals, products: Products, settings: Settings, threads: int
 ) -> IndependenceResult:
-    outcome = run_core(products, settings, threads)
+    return _describe(run_core(products, settings, threads), sample, residuals, products, settings)
+
+
+def _describe(
+    outcome: dict[str, Any],
+    sample: Sample,
+    residuals: Residuals,
+    products: Products,
+    settings: Settings,
+) -> IndependenceResult:
     pairs = []
     for (i, j, kind), numbers in zip(products.meanings, outcome["pairs"], strict=True):
         x, y, (statistic, pvalue, correlation, low, high) = sample.x[i], sample.y[j], numbers

@@ -112,6 +112,8 @@ class IndependenceResult(Summarised):
         The norm of each partial sum, for the last ``len(path)`` rows.
     null_distribution
         The bootstrap draws of the statistic.
+    note
+        The cause, if X or Y had no noise to test. The p-value is then 1.
     """
 
     statistic: float
@@ -134,6 +136,7 @@ class IndependenceResult(Summarised):
     y_residuals: Floats
     path: Floats
     null_distribution: Floats
+    note: str | None = None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -170,6 +173,8 @@ class IndependenceResult(Summarised):
             if self.reject
             else f"not rejected at the {level} level, which does not prove independence"
         )
+        if self.note:
+            decision = f"not rejected: {self.note}"
         dropped = f", {self.n_dropped} dropped" if self.n_dropped else ""
         threshold = f"{self.method}; critical value {self.critical_value:.4g}"
         rows = [
@@ -181,7 +186,7 @@ class IndependenceResult(Summarised):
         ]
         listed: dict[str, Sequence[object]] = {
             "Removed": [names(self.findings)] if self.findings else [],
-            "Effect": self.significant_pairs or self.pairs[:1],
+            "Effect": self.significant_pairs or self.pairs[: self.note is None],
             "Episode": self.episodes,
         }
         for title, items in listed.items():

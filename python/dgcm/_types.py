@@ -27,6 +27,14 @@ class UntestableError(ValueError):
 class NoNoiseError(UntestableError):
     """A column of X or Y is constant, or is determined by Z and time."""
 
+    def __init__(self, message: str, variable: object = None) -> None:
+        super().__init__(message)
+        self.variable = variable
+
+
+class NoNoiseWarning(UserWarning):
+    """X or Y is constant, or is determined by Z and time, so the p-value is 1."""
+
 
 def checked_int(name: str, value: Any, least: int, most: int = 2**53) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):

@@ -122,7 +122,9 @@ fn scalar_draw(bootstrap: &Bootstrap<'_>, mut normals: impl Iterator<Item = f64>
     let mut path = vec![vec![0.0; steps.dimension]];
     for range in blocks.unwrap_or(&Blocks { edges: vec![0, steps.count()] }).ranges() {
         for row in steps.values().chunks(steps.dimension).skip(range.start).take(range.len()) {
-            let normal = normals.next().unwrap();
+            // In one dimension the kernel drops the sign of a step, which leaves the law alone.
+            let sign = if steps.dimension == 1 { row[0].signum() } else { 1.0 };
+            let normal = f64::from(sign) * normals.next().unwrap();
             let last = &path[path.len() - 1];
             path.push(
                 last.iter().zip(row).map(|(sum, &step)| sum + normal * f64::from(step)).collect(),

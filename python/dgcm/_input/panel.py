@@ -179,5 +179,6 @@ def check_distinct(sample: Sample) -> None:
 
 def constant_error(series: Series) -> NoNoiseError:
     return NoNoiseError(
-        f"{series.name!r} is constant on the rows used, so there is nothing to test"
+        f"{series.name!r} is constant on the rows used, so there is nothing to test",
+        series.variable,
     )

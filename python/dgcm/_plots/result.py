@@ -103,6 +103,8 @@ def _strongest_names(result: IndependenceResult) -> tuple[str, str]:
 
 def _strongest_residuals(result: IndependenceResult) -> list[Floats]:
     i, j = result.pairs[0].columns
+    if result.note:
+        return [result.x_residuals[:, i], result.y_residuals[:, j]]
     scaled = [
         values / np.abs(values).max()
         for values in (result.x_residuals[:, i], result.y_residuals[:, j])

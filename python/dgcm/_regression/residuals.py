@@ -128,7 +128,8 @@ class Workspace:
 def _determined(series: Series, sample: Sample) -> NoNoiseError:
     return NoNoiseError(
         f"{series.name!r} is determined exactly by {'z and ' * bool(sample.z)}time, up to "
-        "rounding, so it has no noise left to test"
+        "rounding, so it has no noise left to test",
+        series.variable,
     )
 
 
