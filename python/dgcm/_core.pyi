@@ -12,7 +12,8 @@ MIN_ROWS: int
 VERSION: str
 
 @final
-class Selection: ...
+class Selection:
+    def weights(self) -> Floats | None: ...
 
 @final
 class Design:

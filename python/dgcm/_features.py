@@ -43,11 +43,13 @@ def nonlinear_products(residuals: Residuals, sample: Sample, workspace: Workspac
     count = len(residuals.x) * len(residuals.y) * (4 + 2 * len(weights))
     _engine.check_size(sample.n_obs, (widths[0], widths[1], len(sample.z)), count)
 
-    plain, transforms = {}, {}
+    # Sizes come from before standardising: a burst is then a clean step that the sieve can find,
+    # where dividing by a smooth scale would leave both series the same dips at its edges.
+    plain, transforms, unscaled = {}, {}, iter(residuals.unscaled())
     for side, columns in enumerate((residuals.x, residuals.y)):
         for column, residual in enumerate(columns):
             plain[side, column, "value"] = unit = _unit(residual)
-            transforms[side, column, "size"] = np.tanh(np.abs(unit) / 2)
+            transforms[side, column, "size"] = _ranks(np.abs(_unit(next(unscaled))).round(7))
             for label, weight in weights.items():
                 transforms[side, column, label] = np.tanh(unit / 3) * weight
     regressed, terms = _regress_again(list(transforms.values()), sample, workspace)
@@ -101,6 +103,10 @@ def _unit(values: Floats) -> Floats:
 
 def _high_or_low(values: Floats) -> Floats:
     """Near 1 in the upper half of a covariate and -1 in the lower, whatever its units."""
+    return np.asarray(np.tanh(8 * (_ranks(values) - 0.5)))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Between 0 and 1; ties share their middle rank."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2)[inverse] / len(values)
-    return np.asarray(np.tanh(8 * (ranks - 0.5)))
+    return np.asarray((np.cumsum(counts) - counts / 2)[inverse] / len(values))

@@ -39,6 +39,14 @@ pub(super) struct Selection {
     design: Py<Design>,
 }
 
+#[pymethods]
+impl Selection {
+    /// One over the local scale of each row, unless that is constant.
+    fn weights<'py>(&self, py: Python<'py>) -> Option<Column<'py>> {
+        self.selection.row_weights().map(|weights| PyArray1::from_slice(py, weights))
+    }
+}
+
 /// Time and covariates, prepared once for any number of columns.
 #[pyclass(frozen, module = "dgcm._core")]
 pub(super) struct Design {

@@ -18,7 +18,7 @@ const MOST_REWEIGHTINGS: usize = 4;
 const MATERIAL_CHANGE: f64 = 0.1;
 const CHALLENGE_ROUNDS: usize = 4;
 /// Enough terms can mimic any noise, so each extra chain of a challenger must win by this much.
-const CHALLENGE_MARGIN: f64 = 2.5;
+const CHALLENGE_MARGIN: f64 = 1.75;
 
 struct Search {
     /// The prices before anything has been found.

@@ -77,6 +77,13 @@ pub(crate) struct Selection {
     pub(super) rounding: f64,
 }
 
+#[cfg(feature = "python")]
+impl Selection {
+    pub fn row_weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+}
+
 /// How columns are searched.
 #[derive(Clone, Copy)]
 pub(crate) struct Selector<'a> {

@@ -31,6 +31,15 @@ class Residuals:
     y: list[Floats]
     absorbed: tuple[int, Sequence[float]] = (0, ())
     findings: tuple[str, ...] = ()
+    selections: Sequence[_engine.Selection] = ()
+
+    def unscaled(self) -> list[Floats]:
+        """The columns of X and then Y, with their local scales put back."""
+        columns = self.x + self.y
+        if len(self.selections) != len(columns):
+            return columns
+        weights = (selection.weights() for selection in self.selections)
+        return [c if w is None else c / w for c, w in zip(columns, weights, strict=True)]
 
 
 class Workspace:
@@ -62,29 +71,27 @@ class Workspace:
         learners = [self._learner(side) for side in sides]
         columns = [self._learn(one, sample, s) for one, s in zip(learners, tested, strict=True)]
         sieved = [i for i, one in enumerate(learners) if one is None or self.settings.standardize]
-        absorbed: tuple[int, Sequence[float]] = (0, ())
-        findings: tuple[str, ...] = ()
-        if sieved:
-            design, selections = self._select(
-                sample, {(tested[i].variable, id(learners[i])): columns[i] for i in sieved}
-            )
-            for i, selection in zip(sieved, selections, strict=True):
-                if selection is None:
-                    raise (
-                        constant_error(tested[i])
-                        if learners[i] is None
-                        else _determined(tested[i], sample)
-                    )
-            residuals, absorbed, found = design.residuals(
-                [s for s in selections if s], self.threads
-            )
-            for i, residual in zip(sieved, residuals, strict=True):
-                if residual is None:
-                    raise _determined(tested[i], sample)
-                columns[i] = residual
-            names = [series.name for series in sample.z]
-            findings = describe(found, names, lambda tick: _show_tick(sample, tick))
-        return Residuals(columns[: len(sample.x)], columns[len(sample.x) :], absorbed, findings)
+        split = len(sample.x)
+        if not sieved:
+            return Residuals(columns[:split], columns[split:])
+
+        keyed = {(tested[i].variable, id(learners[i])): columns[i] for i in sieved}
+        design, found = self._select(sample, keyed)
+        for i, selection in zip(sieved, found, strict=True):
+            if selection is None:
+                raise (
+                    constant_error(tested[i])
+                    if learners[i] is None
+                    else _determined(tested[i], sample)
+                )
+        selections = [selection for selection in found if selection]
+        residuals, absorbed, findings = design.residuals(selections, self.threads)
+        for i, residual in zip(sieved, residuals, strict=True):
+            if residual is None:
+                raise _determined(tested[i], sample)
+            columns[i] = residual
+        words = describe(findings, [z.name for z in sample.z], lambda t: _show_tick(sample, t))
+        return Residuals(columns[:split], columns[split:], absorbed, words, selections)
 
     def _learner(self, side: int) -> Any:
         regressor = self.settings.regressors[side]
