@@ -22,7 +22,7 @@ def run_sections(doc: str, sections: Sequence[Callable[[argparse.Namespace], Non
     named = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=doc)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(named)}")
-    parser.add_argument("--runs", type=int, default=1000, help="for the quickest simulations")
+    parser.add_argument("--runs", type=int, default=500, help="for the quickest simulations")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--data", type=Path, help="the folder of real data")
     arguments = parser.parse_args()

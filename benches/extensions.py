@@ -22,7 +22,7 @@ def scan(arguments: Namespace) -> None:
         for name in GROUPS["nulls"]
         for n in SIZES
     }
-    rates = np.array(list(averages(trials, arguments.runs // 2, arguments.seed).values()))[:, 0]
+    rates = np.array(list(averages(trials, arguments.runs, arguments.seed).values()))[:, 0]
     print_table(["mean level", "worst level"], [[rates.mean(), rates.max()]])
 
     def overlaps(name: str, start: int, rng: Generator) -> float:
@@ -35,7 +35,7 @@ def scan(arguments: Namespace) -> None:
     }
     print_table(
         ["episode", "top episode overlaps it"],
-        averages(trials, arguments.runs // 2, arguments.seed).items(),
+        averages(trials, arguments.runs, arguments.seed).items(),
     )
 
 
@@ -51,7 +51,7 @@ def pairs(arguments: Namespace) -> None:
         return [low <= 0.4 <= high, (0, 0) in named, bool(named - {(0, 0)})]
 
     trials = {(phi, n): partial(trial, phi, n) for phi in (0.0, 0.5, 0.8) for n in SIZES}
-    rates = averages(trials, arguments.runs // 2, arguments.seed)
+    rates = averages(trials, arguments.runs, arguments.seed)
     header = ["errors", "n", "95% interval covers", "true pair named", "any false pair named"]
     print_table(header, ([f"AR({phi})", n, *rate] for (phi, n), rate in rates.items()))
 
@@ -103,10 +103,10 @@ def monitor(arguments: Namespace) -> None:
         "AR(0.5) errors, null": (partial(persistent, phi=0.5), 10_000, False),
         "AR(0.5) errors, rho = 0.25": (partial(persistent, phi=0.5, rho=0.25), 2000, False),
         **{
-            name: (SCENARIOS[name], 4000, False)
+            name: (SCENARIOS[name], 3000, False)
             for name in ("ar_0.95_errors", "trends", "seasonal", "six_breaks")
         },
-        "independent rows, null": (independent_rows, 4000, True),
+        "independent rows, null": (independent_rows, 3000, True),
     }
 
     def trial(name: str, rng: Generator) -> bool:
@@ -114,7 +114,7 @@ def monitor(arguments: Namespace) -> None:
         return dgcm.Monitor(independent_rows=independent).update(*scenario(rng, n)).reject
 
     rates = averages(
-        {name: partial(trial, name) for name in scenarios}, arguments.runs // 10, arguments.seed
+        {name: partial(trial, name) for name in scenarios}, arguments.runs // 5, arguments.seed
     )
     print_table(
         ["stream", "rows", "alarms"],
