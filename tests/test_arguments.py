@@ -93,6 +93,11 @@ def test_a_series_without_noise_never_rejects_and_says_why(x, cause, standardize
         dgcm.independence_test([X, x], Y, Z, standardize=standardize)
 
 
+def test_a_constant_cause_is_named_at_any_number_of_lags():
+    with pytest.warns(dgcm.NoNoiseWarning, match="constant"):
+        assert dgcm.granger_test(np.ones(200), Y, lags=2).pvalue == 1
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")
 def test_oversized_jobs_are_refused_under_a_memory_cap():
     script = """

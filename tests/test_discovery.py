@@ -121,3 +121,17 @@ def test_the_selector_keeps_drivers_and_their_near_copies(rng, bystanders):
     assert np.isfinite(
         cross_val_score(pipeline, X, y, cv=TimeSeriesSplit(2), error_score="raise")
     ).all()
+
+
+def test_a_partial_copy_does_not_take_its_originals_links(chain):
+    graph = dgcm.discover(chain.assign(late=(1.8 * chain.a + 32)[400:]), max_lag=2)
+    assert "duplicate of 'a'" in graph.skipped["late"]
+
+
+def test_the_selector_aligns_the_target_and_survives_gappy_and_one_hot_columns(rng):
+    X = pd.get_dummies(rng.integers(3, size=400), prefix="group", dtype=float)
+    X["driver"], X["gappy"] = rng.standard_normal((2, 400))
+    X.loc[40:, "gappy"] = np.nan
+    y = 0.5 * X.driver + 3 * X.group_0 + rng.standard_normal(400)
+    kept = set(dgcm.ConditionalSelector().fit(X, y[::-1]).get_feature_names_out())
+    assert {"driver", "group_0"} <= kept

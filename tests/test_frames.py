@@ -168,3 +168,44 @@ def test_numbers_as_text_are_never_categories(frame, odd, dtype):
 def test_a_code_for_missing_values_is_refused(frame):
     with pytest.raises(ValueError, match=r"'count' holds -999, .* missing"):
         run(frame.fillna(-999))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda f: f.assign(wait=pd.to_timedelta(f.c.abs(), unit="h")).drop(columns="date"),
+        lambda f: f.assign(date=f.date.where(f.index % 2 == 0)),
+        lambda f: f.assign(month=f.date.dt.strftime("%Y-%m")).sample(frac=1, random_state=0),
+        lambda f: f.drop(columns="date").set_axis(range(1600, 2000))[::-1],
+        lambda f: f.drop(columns="date").rename_axis("year").sample(frac=1, random_state=0),
+        lambda f: f.set_index(f.date.dt.strftime("%Y%m%d").astype(int)).drop(columns="date"),
+    ],
+)
+def test_the_clock_is_found_and_nothing_else_is_taken_for_it(frame, convert):
+    assert run(convert(frame)).statistic == run(frame).statistic
+
+
+def test_lags_count_a_series_own_rows_when_calendars_differ(frame):
+    daily = frame.set_index("date")
+    working = daily[daily.index.weekday < 5]
+    assert dgcm.granger_test(working.a, working.b).n_obs == len(working) - 1
+    assert dgcm.independence_test(lag(working.a), working.b, daily.c).n_obs == len(working) - 1
+
+
+def test_loose_pandas_values_and_names(frame):
+    codes = pd.Categorical(np.arange(400) ** 2 % 11)
+    pairs = [
+        (
+            dgcm.independence_test(frame.a, frame.b, codes),
+            dgcm.independence_test(frame.a, frame.b, pd.Series(codes)),
+        ),
+        (
+            dgcm.independence_test(frame.a, frame["count"].astype("Int64").tolist()),
+            dgcm.independence_test(frame.a, frame["count"]),
+        ),
+        (dgcm.independence_test(lag("a"), "b", frame.columns[3:], data=frame), run(frame)),
+        (run(frame.set_index("date"), time="date"), run(frame)),
+    ]
+    assert all(loose.statistic == plain.statistic for loose, plain in pairs)
+    with pytest.raises(ValueError, match=r"numbers as text, such as '\d+ kg'"):
+        run(frame.assign(c=[f"{i % 9} kg" for i in range(400)]))

@@ -85,3 +85,15 @@ def test_a_bad_chunk_leaves_the_state_as_it_was(rng):
         with pytest.raises(ValueError, match=message):
             monitor.update(*chunk)
         assert pickle.dumps(monitor) == before
+
+
+def test_rows_of_a_frame_cross_a_clock_change_and_keep_their_columns(rng):
+    hours = pd.date_range("2020-10-25", periods=6, freq="h", tz="Europe/Berlin")
+    frame, monitor = pd.DataFrame(rng.standard_normal((6, 4)), hours, list("xyab")), dgcm.Monitor()
+    for row in range(6):
+        monitor.update(
+            frame.x[row : row + 1], frame.y[row : row + 1], frame[["a", "b"]][row : row + 1]
+        )
+    assert monitor.update(1.0, 2.0, frame[["a", "b"]].iloc[0]).n_obs == 7
+    with pytest.raises(ValueError, match="earlier updates had"):
+        monitor.update(1.0, 2.0, frame[["b", "a"]].iloc[0])

@@ -12,7 +12,7 @@ import numpy as np
 from dgcm import _engine
 from dgcm._features import Products, linear_products, nonlinear_products
 from dgcm._input import Sample
-from dgcm._input.panel import check_distinct
+from dgcm._input.panel import Series, check_distinct
 from dgcm._regression.residuals import Residuals, Workspace
 from dgcm._result import Episode, IndependenceResult, Pair
 from dgcm._settings import Settings
@@ -46,7 +46,7 @@ def answer(
     try:
         return test()
     except NoNoiseError as error:
-        if [error.variable] not in ([s.variable for s in side] for side in (sample.x, sample.y)):
+        if not any(_has_no_noise(side, error) for side in (sample.x, sample.y)):
             raise
         warnings.warn(str(error), NoNoiseWarning, stacklevel=3)
         zeros = np.zeros(sample.n_obs)
@@ -63,6 +63,12 @@ def answer(
         }
         result = _describe(outcome, sample, products.residuals, products, settings)
         return dataclasses.replace(result, note=str(error))
+
+
+def _has_no_noise(side: list[Series], error: NoNoiseError) -> bool:
+    blamed = [series.variable == error.variable for series in side]
+    constant = [series.values.min() == series.values.max() for series in side]
+    return all(blamed) or all(constant)
 
 
 def run_core(products: Products, settings: Settings, threads: int) -> dict[str, Any]:

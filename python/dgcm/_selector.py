@@ -15,7 +15,7 @@ from dgcm import _corrections
 from dgcm._batch import Hypothesis, Runner, Untestable
 from dgcm._forward import choose_columns
 from dgcm._innovations import innovations
-from dgcm._input import Reader, Variable
+from dgcm._input import Panel, Reader, Variable
 from dgcm._input.frames import Source
 from dgcm._settings import checked_settings
 from dgcm._table import summarise
@@ -26,6 +26,7 @@ _MOST_GIVEN = 25
 _ROWS_PER_GIVEN = 10
 # The squared t-statistic that earns a place among the given columns, when not all fit.
 _RELEVANT = 4.0
+_GAPPY = 0.2
 
 
 class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -83,7 +84,7 @@ class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Tests each column against `y`. Rows on which a test lacks a value are dropped from it."""
+        """Tests each column against `y`. A test drops the rows on which it lacks a column."""
         method = _corrections.checked_correction(self.correction)
         if not 0 < checked_float("copy_correlation", self.copy_correlation) <= 1:
             raise ValueError(
@@ -101,7 +102,7 @@ class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if target in outcomes:
             outcomes = dict.fromkeys(range(target), outcomes[target])
         else:
-            hypotheses = _hypotheses(anomalies, self.copy_correlation)
+            hypotheses = _hypotheses(runner.panel, anomalies, self.copy_correlation)
             outcomes.update(
                 zip(anomalies, runner.map(summarise, hypotheses, "Testing"), strict=False)
             )
@@ -123,6 +124,9 @@ class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         settings = checked_settings(
             **{k: v for k, v in self.get_params(deep=False).items() if k not in own}
         )
+        indexed = hasattr(X, "iloc") and hasattr(y, "iloc")
+        if indexed and y.index.is_unique and len(X) == len(y) and X.index.isin(y.index).all():
+            y = y.loc[X.index]
         values, y = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_all_finite="allow-nan"
         )
@@ -147,20 +151,40 @@ class ConditionalSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _hypotheses(anomalies: dict[int, Floats], copy_correlation: float) -> list[Hypothesis]:
+def _hypotheses(
+    panel: Panel, anomalies: dict[int, Floats], copy_correlation: float
+) -> list[Hypothesis]:
     """One for each column of `anomalies` but the last, which is the target."""
     variables, values = [Variable(j) for j in anomalies], np.array(list(anomalies.values()))
     gram, (target, rows) = values @ values.T, (len(values) - 1, values.shape[1])
+    raw = np.array([panel.columns[j].values for j in anomalies])[:target]
     copies = gram**2 >= copy_correlation**2 * np.outer(gram.diagonal(), gram.diagonal())
+    copies = copies[:target, :target] | _in_one_identity(raw)
+    # A gappy column costs every test that is given it its rows, so it has to earn that.
+    gappy = np.isnan(raw).mean(axis=1) > _GAPPY
     most = max(2, min(_MOST_GIVEN, rows // _ROWS_PER_GIVEN))
     hypotheses = []
     for column in range(target):
-        given = [other for other in range(target) if other != column and not copies[column, other]]
-        if len(given) > most:
+        others = [other for other in range(target) if other != column and not copies[column, other]]
+        given = [other for other in others if not gappy[other]]
+        if len(given) > most or len(given) < len(others):
             bars = np.full(len(gram), np.inf)
-            bars[given] = _RELEVANT
-            given = choose_columns(gram, target, rows, bars, 2 * most // 3)
-            given = choose_columns(gram, column, rows, 2 * bars, most - len(given), given) or given
+            bars[others] = _RELEVANT * (1 + 2 * gappy[others])
+            chosen = choose_columns(gram, target, rows, bars, 2 * most // 3)
+            chosen = choose_columns(gram, column, rows, 2 * bars, most - len(chosen), chosen)
+            given = chosen if len(given) > most else list({*given, *chosen})
         z = tuple(variables[other] for other in sorted(given))
         hypotheses.append(Hypothesis((variables[column],), (variables[target],), z))
     return hypotheses
+
+
+def _in_one_identity(raw: Floats) -> Bools:
+    """Which columns determine each other exactly, like a full set of one-hot indicators."""
+    complete = raw[:, ~np.isnan(raw).any(axis=0)]
+    if complete.shape[1] < 2 * len(raw) or not len(raw):
+        return np.zeros((len(raw), len(raw)), dtype=bool)
+    centred = complete - complete.mean(axis=1, keepdims=True)
+    centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1e-300)
+    sizes, directions = np.linalg.eigh(centred @ centred.T)
+    null = directions[:, sizes < 1e-12 * sizes[-1]]
+    return np.asarray(np.abs(null @ null.T) > 1e-6)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,25 +52,32 @@ def parse_links(
     return parsed
 
 
-def order_by_content(panel: Panel, residuals: Mapping[int, Floats]) -> list[int]:
-    """An order of the series that does not depend on how the columns were arranged."""
+def order_by_content(panel: Panel, series: Iterable[int]) -> list[int]:
+    """The fullest series first, in an order that does not depend on that of the columns."""
 
-    def content(number: int) -> tuple[bytes, str]:
+    def content(number: int) -> tuple[int, bytes, str]:
         column = panel.columns[number]
-        return column.values.tobytes(), column.name
+        return int(np.isnan(column.values).sum()), column.values.tobytes(), column.name
 
-    return sorted(residuals, key=content)
+    return sorted(series, key=content)
 
 
-def find_copies(series: Sequence[int], residuals: Mapping[int, Floats]) -> dict[int, int]:
+def find_copies(panel: Panel, series: Sequence[int]) -> dict[int, int]:
     """For each series that only repeats an earlier one, in any units, that earlier one."""
     copies: dict[int, int] = {}
     for earlier, later in itertools.combinations(series, 2):
         if earlier in copies or later in copies:
             continue
-        a, b = residuals[earlier], residuals[later]
-        both = ~(np.isnan(a) | np.isnan(b))
-        a, b = a[both], b[both]
-        if len(a) > 2 and np.sum(a * b) ** 2 > (1 - 1e-8) * np.sum(a * a) * np.sum(b * b):
-            copies[later] = earlier
+        a, b = panel.columns[earlier].values, panel.columns[later].values
+        present = ~np.isnan(b)
+        both = present & ~np.isnan(a)
+        if 2 * both.sum() > present.sum():
+            a, b = _standard(a[both]), _standard(b[both])
+            if min(np.abs(a - b).max(), np.abs(a + b).max()) < 1e-6:
+                copies[later] = earlier
     return copies
+
+
+def _standard(values: Floats) -> Floats:
+    shifted = values - values[0]
+    return np.asarray(shifted / (np.abs(shifted).max() or 1))

@@ -131,7 +131,7 @@ def _usable_series(
     if not anomalies:
         raise UntestableError(f"no column of data can be tested: {reasons[columns[0]]}")
     order = order_by_content(panel, anomalies)
-    for copy, original in find_copies(order, anomalies).items():
+    for copy, original in find_copies(panel, order).items():
         reasons[copy] = (
             f"{panel.columns[copy].name!r} is a duplicate of {panel.columns[original].name!r}"
         )

@@ -30,7 +30,8 @@ def align(sources: Sequence[Source], time: Stamps | None) -> tuple[Clock, list[I
     stamps = [] if time else [_join_key(source) for source in sources]
     if stamps and all(stamps):
         return _by_stamp([one for one in stamps if one])
-    return _by_label(sources, time or sources[0].index_stamps())
+    leader = next((s for s, key in zip(sources, stamps, strict=False) if key), sources[0])
+    return _by_label(sources, leader, time or leader.index_stamps())
 
 
 def _by_position(sources: Sequence[Source], time: Stamps | None) -> tuple[Clock, list[Ints | None]]:
@@ -91,10 +92,12 @@ def _by_stamp(stamps: Sequence[Stamps]) -> tuple[Clock, list[Ints | None]]:
     return Clock.of_stamps(Stamps("time", instants, labels)), placements
 
 
-def _by_label(sources: Sequence[Source], time: Stamps | None) -> tuple[Clock, list[Ints | None]]:
-    """A left join on the first source, whose order is the only one known."""
-    clock, (order,) = _by_position(sources[:1], time)
-    index = sources[0].index if order is None else sources[0].index[order]
+def _by_label(
+    sources: Sequence[Source], leader: Source, time: Stamps | None
+) -> tuple[Clock, list[Ints | None]]:
+    """A left join on `leader`, whose order is the only one known."""
+    clock, (order,) = _by_position([leader], time)
+    index = leader.index if order is None else leader.index[order]
     for source in sources:
         if not source.index.is_unique:
             label = source.index[source.index.duplicated()][0]

@@ -25,6 +25,7 @@ class Clock:
     labels: Array
     stamped: bool
     stretches: Ints | None = None
+    stamps: Stamps | None = None
 
     @classmethod
     def of_rows(cls, rows: int) -> Clock:
@@ -34,7 +35,7 @@ class Clock:
     def of_stamps(cls, stamps: Stamps) -> Clock:
         """`stamps` must be strictly increasing."""
         if len(stamps.instants) < 2:
-            return cls(np.zeros(len(stamps.instants)), stamps.labels, stamped=True)
+            return cls(np.zeros(len(stamps.instants)), stamps.labels, True, None, stamps)
         gaps = np.diff(stamps.instants)
         in_seconds = gaps.dtype.kind == "m"
         if in_seconds and np.datetime_data(gaps.dtype)[0] in ("Y", "M"):
@@ -47,7 +48,7 @@ class Clock:
             allowed = max(allowed, min(closure, _MOST_STEPS_IN_WEEKEND * typical))
         long = gaps > allowed
         stretches = np.concatenate([[0], np.cumsum(long)]) if long.any() else None
-        return cls(count_steps(gaps)[0], stamps.labels, True, stretches)
+        return cls(count_steps(gaps)[0], stamps.labels, True, stretches, stamps)
 
     def take(self, rows: Array | slice) -> Clock:
         stretches = None if self.stretches is None else self.stretches[rows]

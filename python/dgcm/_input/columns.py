@@ -7,12 +7,14 @@ import numbers
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dgcm._types import Array, Floats
 
 _NUMBER_AS_TEXT = re.compile(r"[-−+(<>$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%KkMB$€£)\s]*")
+_UNIT = re.compile(r"( [^\W\d]{1,4}(/\w{1,3})?| ?°[CF]?)$")
 _PLACEHOLDERS = {"", ".", "..", "...", "-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "null"}
 _MISSING_CODES = {
     *(-9.99, -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0),
@@ -41,7 +43,7 @@ def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False)
         mask, raw = np.ma.getmaskarray(raw), np.array(raw, dtype=np.float64 if numeric else object)
         raw[mask] = np.nan
     if raw.dtype.kind in "OUST" or categorical:
-        items = [None if item != item else item for item in raw.tolist()]
+        items = with_none_for_missing(raw)
         number_like = numbers.Real | decimal.Decimal | np.bool_ | None
         if categorical or not all(issubclass(kind, number_like) for kind in set(map(type, items))):
             return _categories(key, name, items, categorical)
@@ -50,6 +52,11 @@ def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False)
         return unusable(key, name, len(raw), f"holds {raw.dtype} values; pass real numbers")
     values = np.require(raw, np.float64, ["A", "E"])
     return Column(key, name, values, problem=_numeric_problem(name, values))
+
+
+def with_none_for_missing(raw: Array) -> list[Any]:
+    # pandas.NA cannot say whether it equals itself.
+    return [None if type(i).__name__ == "NAType" or i != i else i for i in raw.tolist()]
 
 
 def unusable(key: Hashable, name: str, rows: int, problem: str) -> Column:
@@ -83,7 +90,7 @@ def _categories(key: Hashable, name: str, items: list[object], declared: bool) -
     # Whole numbers that were declared categorical are codes.
     coded = declared and all(re.fullmatch(r"-?\d+(\.0)?", level) for level in levels)
     textual = not declared or any(isinstance(item, str) for item in items)
-    if textual and not coded and (example := _number_as_text(levels)) is not None:
+    if textual and not coded and (example := _number_as_text(levels, declared)) is not None:
         problem = (
             f"holds numbers as text, such as {example!r}; convert it to numbers (read_csv: "
             "decimal=, thousands=, na_values=, header=), or to a categorical type if they are codes"
@@ -93,10 +100,15 @@ def _categories(key: Hashable, name: str, items: list[object], declared: bool) -
     return Column(key, name, np.array([codes.get(label or "", np.nan) for label in labels]), levels)
 
 
-def _number_as_text(levels: Sequence[str]) -> str | None:
+def _number_as_text(levels: Sequence[str], declared: bool) -> str | None:
     """If most `levels` are numbers, the one that best shows why they were read as text."""
     placeholders = [level for level in levels if level.lower() in _PLACEHOLDERS]
-    numeric = [level for level in levels if _NUMBER_AS_TEXT.fullmatch(level)]
+    bare = (level if declared else _UNIT.sub("", level) for level in levels)
+    numeric = [
+        level
+        for level, number in zip(levels, bare, strict=True)
+        if _NUMBER_AS_TEXT.fullmatch(number)
+    ]
     words = sorted(set(levels).difference(placeholders, numeric))
     if words and len(numeric) <= len(words):
         return None

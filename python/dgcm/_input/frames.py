@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
-from dgcm._input.columns import Column, read_column, unusable
+from dgcm._input.columns import Column, read_column, unusable, with_none_for_missing
 from dgcm._input.stamps import Stamps, looks_like_date, read_stamps
 from dgcm._types import Array
+
+_NAME_OF_TIME = re.compile(r"t|.*(time|date|year|month|week|day|hour|step|period)s?", re.IGNORECASE)
 
 
 class Source:
@@ -61,7 +64,9 @@ class Source:
         if isinstance(part, np.ndarray):
             return part.dtype.kind == "M" or _mostly_dates(part[:50])
         series = _series(part)
-        if series.dtype.is_temporal() or str(getattr(part, "dtype", "")).startswith("period"):
+        if type(series.dtype).__name__ in ("Date", "Datetime") or str(
+            getattr(part, "dtype", "")
+        ).startswith("period"):
             return True
         return _mostly_dates(_to_numpy(series.head(50).to_native())[0])
 
@@ -80,11 +85,12 @@ class Source:
             )
         if index.dtype.kind in "iuf":
             # Sorting a frame by hand scrambles its old row numbers, which then mean nothing.
-            newest_first = index.name is not None and index.is_monotonic_decreasing
-            ordered = index.is_monotonic_increasing or newest_first
-            if not (ordered and (index.is_unique or index.name is not None)):
+            not_row_numbers = index.name is not None or (len(index) and index.min() > len(index))
+            newest_first = not_row_numbers and index.is_monotonic_decreasing
+            ordered = (index.is_monotonic_increasing or newest_first) and index.is_unique
+            if not (ordered or _NAME_OF_TIME.fullmatch(str(index.name))):
                 return None
-        elif not Source(index.to_series(), self.role).holds_dates(0):
+        elif index.dtype.kind != "m" and not Source(index.to_series(), self.role).holds_dates(0):
             return None
         return to_stamps(index, f"the index of {self.role}")
 
@@ -95,8 +101,8 @@ def is_default_index(index: Any) -> bool:
 
 def to_stamps(times: Any, name: str) -> Stamps:
     pandas = sys.modules.get("pandas")
-    if pandas and isinstance(times, pandas.Index):
-        times = times.to_series()
+    if pandas and isinstance(times, pandas.Index | pandas.api.extensions.ExtensionArray):
+        times = pandas.Series(times)
     if _is_pandas(times) and times.ndim == 1 and isinstance(times.dtype, pandas.PeriodDtype):  # type: ignore[union-attr]
         times = times.dt.start_time
     series = None if isinstance(times, np.ndarray | list | tuple | range) else _series(times)
@@ -157,6 +163,9 @@ def _named_parts(holder: Any) -> tuple[list[Hashable], list[Any]] | None:
         return (list(fields), [holder[field] for field in fields]) if fields else None
     if isinstance(holder, list | tuple | range):
         return None
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(holder, pandas.Index | pandas.api.extensions.ExtensionArray):
+        holder = pandas.Series(holder)
     if _is_pandas(holder):
         items = [(holder.name, holder)] if holder.ndim == 1 else list(holder.items())
         return [key for key, _ in items], [part for _, part in items]
@@ -207,5 +216,5 @@ def _to_numpy(part: Any) -> tuple[Array, bool]:
 
 
 def _mostly_dates(values: Array) -> bool:
-    present = [value for value in values.tolist() if value is not None and value == value]
+    present = [value for value in with_none_for_missing(values) if value is not None]
     return 2 * sum(map(looks_like_date, present)) > len(present)

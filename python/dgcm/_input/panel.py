@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -73,18 +73,22 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`n_rows` also counts rows that had no time stamp."""
+    """`n_rows` also counts rows that had no time stamp.
+
+    A column that was joined in from fewer times has its own rows and clock in `calendars`.
+    """
 
     columns: Mapping[int, Column]
     clock: Clock
     n_rows: int
+    calendars: Mapping[int, tuple[Array, Clock]] = field(default_factory=dict)
 
     def name(self, variable: Variable) -> str:
         return shifted_name(self.columns[variable.column].name, variable.lag)
 
     def subset(self, variables: Iterable[Variable]) -> Panel:
         columns = {variable.column: self.columns[variable.column] for variable in variables}
-        return Panel(columns, self.clock, self.n_rows)
+        return Panel(columns, self.clock, self.n_rows, self.calendars)
 
     def copy(self) -> Panel:
         return copy.deepcopy(self)
@@ -93,7 +97,7 @@ class Panel:
         """The rows on which every variable has a value."""
         _engine.check_size(len(self.clock.ticks), (len(x), len(y), len(z)), len(x) * len(y))
         self._check_usable([*x, *y], z)
-        shifted = {v: self.clock.shift(self.columns[v.column].values, v.lag) for v in (*x, *y, *z)}
+        shifted = {variable: self._shifted(variable) for variable in (*x, *y, *z)}
         missing = np.zeros(len(self.clock.ticks), dtype=bool)
         for variable, values in shifted.items():
             absent = np.isnan(values)
@@ -112,6 +116,15 @@ class Panel:
             rows=rows,
             n_dropped=self.n_rows - len(clock.ticks),
         )
+
+    def _shifted(self, variable: Variable) -> Floats:
+        values = self.columns[variable.column].values
+        if variable.column not in self.calendars:
+            return self.clock.shift(values, variable.lag)
+        rows, own_clock = self.calendars[variable.column]
+        shifted = np.full(len(values), np.nan)
+        shifted[rows] = own_clock.shift(values[rows], variable.lag)
+        return shifted
 
     def _check_usable(self, tested: Sequence[Variable], z: Sequence[Variable]) -> None:
         for variable in (*tested, *z):

@@ -11,6 +11,7 @@ import numpy as np
 
 from dgcm import _engine
 from dgcm._input.alignment import align
+from dgcm._input.clock import Clock
 from dgcm._input.frames import Source, to_stamps
 from dgcm._input.panel import Panel, Variable
 from dgcm._input.shifts import Shifted
@@ -22,7 +23,9 @@ class Reader:
 
     def __init__(self, data: Any = None, time: Any = None) -> None:
         self._data = None if data is None else Source(data, "data")
-        self._time = time
+        index = getattr(self._data, "index", None)
+        names_index = isinstance(time, str) and index is not None and time == index.name
+        self._time = index if names_index and time not in data else time
         # Each holder is kept, so that its id stays its own.
         self._sources: dict[int, tuple[Any, Source]] = {}
         self._numbers: dict[tuple[Source, int], int] = {}
@@ -59,14 +62,16 @@ class Reader:
             sources.insert(0, Source(self._time, "time"))
         clock, placements = align(sources, self._stamps())
         placement_of = dict(zip(sources, placements, strict=True))
-        columns = {}
+        columns, calendars = {}, {}
         for (source, position), number in self._numbers.items():
             column, rows = source.column(position), placement_of[source]
             if rows is not None:
                 values = np.append(column.values, np.nan)[rows]
                 column = dataclasses.replace(column, values=values)
+                if clock.stamps and (rows < 0).any():
+                    calendars[number] = rows >= 0, Clock.of_stamps(clock.stamps.take(rows >= 0))
             columns[number] = column
-        return Panel(columns, clock, max(len(clock.ticks), sources[0].rows))
+        return Panel(columns, clock, max(len(clock.ticks), sources[0].rows), calendars)
 
     def _read(self, spec: Any, role: str) -> list[Variable]:
         if isinstance(spec, Shifted):
@@ -74,6 +79,12 @@ class Reader:
             return [Variable(v.column, v.lag + lag) for v in inner for lag in spec.lags]
         if self._names_a_column(spec):
             return [self._variable(self._named_data(spec), p) for p in self._find(spec)]
+        if (
+            self._data is not None
+            and type(spec).__name__ == "Index"
+            and len(spec) != self._data.rows
+        ):
+            spec = list(spec)
         if isinstance(spec, list | tuple) and (not spec or self._is_member(spec[0])):
             roles = [role] if len(spec) == 1 else [f"{role}{i}" for i in range(len(spec))]
             return [
@@ -144,9 +155,14 @@ class Reader:
         if data is None or not data.has_names or ((index := data.index_stamps()) and index.dated):
             return None
         dates = [data.stamps(p) for p in range(len(data.keys)) if data.holds_dates(p)]
-        for other in dates[1:]:
-            if not np.array_equal(np.argsort(other.instants), np.argsort(dates[0].instants)):
-                raise ValueError(
-                    f"{dates[0].name} and {other.name} disagree; choose one with time="
-                )
-        return dates[0] if dates else None
+        # A column that is often empty records events, not the times of the rows.
+        dates = [one for one in dates if one.missing().sum() <= 0.1 * data.rows]
+        if len(dates) < 2:
+            return dates[0] if dates else None
+        finest = max(dates, key=lambda one: len(np.unique(one.instants)))
+        order = np.argsort(finest.instants)
+        for other in dates:
+            instants = other.instants[order]
+            if (instants[1:] < instants[:-1]).any():
+                raise ValueError(f"{finest.name} and {other.name} disagree; choose one with time=")
+        return finest

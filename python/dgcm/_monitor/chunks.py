@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dgcm._input import Reader
+from dgcm._input import Reader, Shifted
 from dgcm._input.stamps import show
 from dgcm._types import Floats
 
@@ -24,7 +24,12 @@ class Layout:
 def read_chunk(x: Any, y: Any, z: Any, layout: Layout | None) -> tuple[Floats, Layout]:
     """The rows, with the columns of x, y and z side by side, and the layout after them."""
     parts = {"x": x, "y": y, "z": z}
+    if any(isinstance(part, Shifted) for part in parts.values()):
+        raise TypeError("a monitor cannot build lags across updates; pass the lagged values")
+    headers = [getattr(part, "columns", None) for part in parts.values()]
     if _is_one_row(x, y, layout):
+        # One row of a pandas frame carries the column names as its index.
+        headers = [part.index if hasattr(part, "iloc") else None for part in parts.values()]
         parts = {
             k: None if part is None else np.ma.asarray(part).reshape(1, -1)
             for k, part in parts.items()
@@ -33,8 +38,8 @@ def read_chunk(x: Any, y: Any, z: Any, layout: Layout | None) -> tuple[Floats, L
     sides = [reader.variables(part, role, role != "z") for role, part in parts.items()]
     panel = reader.panel()
     columns = [panel.columns[variable.column] for side in sides for variable in side]
-    if any(variable.lag for side in sides for variable in side):
-        raise TypeError("a monitor cannot build lags across updates; pass the lagged values")
+    if panel.n_rows > len(panel.clock.ticks) or any(v.lag for side in sides for v in side):
+        raise ValueError("this update has a lag, or a row without a time stamp")
     for column in columns:
         if column.problem or column.levels:
             raise ValueError(
@@ -45,11 +50,9 @@ def read_chunk(x: Any, y: Any, z: Any, layout: Layout | None) -> tuple[Floats, L
             raise ValueError(f"{column.name!r} is missing (NaN) at row {row} of this update")
 
     widths = len(sides[0]), len(sides[1]), len(sides[2])
-    names = tuple(
-        tuple(map(panel.name, side)) if hasattr(part, "columns") else None
-        for side, part in zip(sides, parts.values(), strict=True)
-    )
-    dates = panel.clock.labels if panel.clock.labels.dtype.kind == "M" else np.empty(0)
+    names = tuple(None if header is None else tuple(map(str, header)) for header in headers)
+    stamps = panel.clock.stamps
+    dates = stamps.instants if stamps and stamps.dated else np.empty(0)
     layout = layout or Layout(widths, names)
     for role, width, before, now, first in zip(
         "xyz", widths, layout.widths, names, layout.names, strict=True
