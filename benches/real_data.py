@@ -1,6 +1,5 @@
 """Real series. `--data` names a folder with the files that docs/evidence.md lists."""
 
-import time
 from argparse import Namespace
 from functools import partial
 
@@ -65,9 +64,7 @@ def danube(arguments: Namespace) -> None:
     tree = {(number[source], number[target]) for source, target in downstream.items()}
     rows = []
     for name, method in {"dgcm": peers.dgcm_links, "PCMCI+": peers.pcmci_links}.items():
-        start = time.perf_counter()
         links = method(flow.to_numpy(), 2)
-        seconds = time.perf_counter() - start
         lagged = {(i, j) for i, j, lag in links if lag}
         for kind, found, true in (
             ("lagged, with direction", lagged, tree),
@@ -77,10 +74,8 @@ def danube(arguments: Namespace) -> None:
                 set(map(frozenset, tree)),
             ),
         ):
-            rows.append([name, kind, len(found), *link_scores(found, true), f"{seconds:.0f}"])
-    print_table(
-        ["method", "links", "found", "precision", "recall", "F1", "seconds"], rows, digits=2
-    )
+            rows.append([name, kind, len(found), *link_scores(found, true)])
+    print_table(["method", "links", "found", "precision", "recall", "F1"], rows, digits=2)
 
 
 if __name__ == "__main__":

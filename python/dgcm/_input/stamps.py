@@ -60,7 +60,7 @@ def read_stamps(name: str, raw: Array) -> Stamps:
         if not (_ISO.fullmatch(item) if isinstance(item, str) else looks_like_date(item)):
             raise ValueError(
                 f"{name} holds {item!r}, which is not a date in ISO form (2024-01-31) and could "
-                "be misread; parse it first, as with pandas.to_datetime(..., format=...), or check header="
+                "be misread; parse it with pandas.to_datetime(..., format=...), or check header="
             )
     try:
         if not any(map(_has_zone, present)):
