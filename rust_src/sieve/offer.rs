@@ -1,7 +1,7 @@
 //! Which chains are put before the selection rule in a round.
 
 use super::design::Design;
-use super::terms::{Chain, Family, Shape, Terms, total_count};
+use super::terms::{Chain, Family, Shape, Terms, YEAR, total_count};
 use super::variable::TIME;
 use crate::numeric::root_mean_square;
 
@@ -10,11 +10,14 @@ pub(super) const NEW_COLUMNS: usize = 48;
 /// The squared t-statistic that earns a covariate its place in the index.
 const IN_INDEX: f64 = 9.0;
 
-/// Chains that no screen could be trusted to see, and so are always offered: a curved trend, and
-/// a link on the covariates that matter in `lines`, which leaves this `variance`.
+/// Chains that no screen could be trusted to see, and so are always offered: a curved trend, the
+/// year, and a link on the covariates that matter in `lines`, which leaves this `variance`.
 pub(super) fn standing_chains(design: &Design, lines: &Shape, variance: f64) -> Vec<Terms> {
     let terms = |family: Family, count| Terms { chain: family.into(), count };
     let mut standing = vec![terms(Family::Smooth { variable: TIME, first: 2 }, 3)];
+    if design.encoding.span > 1.5 * YEAR {
+        standing.push(terms(Family::Season { period: YEAR }, 2));
+    }
     let matters = |(chain, slope): &&(Chain, Vec<f64>)| {
         let on_covariate = matches!(chain.family, Family::Linear { variable } if variable != TIME);
         on_covariate && design.rows() as f64 * slope[0] * slope[0] > IN_INDEX * variance

@@ -5,7 +5,7 @@
 //! constants were set by simulation, on the scenarios in `benches/`.
 
 use super::design::Design;
-use super::terms::{Chain, Family, Shape};
+use super::terms::{Chain, Family, Shape, YEAR};
 use super::variable::TIME;
 use crate::limits::MAX_COVARIATES;
 use crate::numeric::{dot, sum_pairs};
@@ -25,6 +25,8 @@ pub(super) struct Price {
     term: f64,
     /// How many terms are bought before they get cheaper.
     full_price_terms: f64,
+    /// How dearly a term pays for lying where the noise is strong.
+    persistence_rate: f64,
 }
 
 impl Price {
@@ -48,7 +50,8 @@ impl Price {
         let paid = if required == 0 { 0.0 } else { self.total(required) };
         let (mut schedule, mut extra) = (vec![0.0; required + 1], 0.0);
         for (length, power) in (1..).zip(powers).skip(required) {
-            extra += if power > 2.0 { PERSISTENCE_RATE * (power / 2.0).min(1e3).ln() } else { 0.0 };
+            extra +=
+                if power > 2.0 { self.persistence_rate * (power / 2.0).min(1e3).ln() } else { 0.0 };
             schedule.push(self.total(length) - paid + extra);
         }
         schedule
@@ -116,6 +119,15 @@ impl Prices {
     }
 
     pub fn of(&self, chain: &Chain) -> Price {
+        if *chain == (Family::Season { period: YEAR }).into() {
+            let term = 0.6 * self.term;
+            return Price {
+                opening: self.pooling,
+                term,
+                full_price_terms: 6.0,
+                persistence_rate: 0.0,
+            };
+        }
         let (variables, log_rows) = (chain.variables(), self.rows.ln());
         let in_covariate = chain.family.variables().iter().any(|&variable| variable != TIME);
         // What was searched for, and whether it is narrow enough to chase an outlier.
@@ -141,6 +153,7 @@ impl Prices {
         Price {
             opening: opening + exposure * self.outlier + self.pooling,
             term: self.term,
+            persistence_rate: PERSISTENCE_RATE,
             // The phases of a season, like categories, come in no order of importance.
             full_price_terms: if matches!(
                 chain.family,

@@ -11,6 +11,10 @@ use super::chunk::{Chunk, OWN, Values, own_rows};
 use super::design::Design;
 use super::variable::{TIME, same_level};
 
+/// Days in a year. Long series are often daily, and then so often have this season that it is
+/// taken on little evidence: a few cycles in persistent noise never give much.
+pub(super) const YEAR: f64 = 365.25;
+
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
 #[cfg_attr(feature = "python", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Family {
