@@ -29,7 +29,7 @@ def compare(arguments: Namespace, sizes: list[tuple[int, int, int, bool]], count
 
 
 def networks(arguments: Namespace) -> None:
-    compare(arguments, [(8, 1000, 3, True), (8, 1000, 3, False), (5, 600, 3, True)], count=10)
+    compare(arguments, [(8, 1000, 3, True), (8, 1000, 3, False)], count=10)
 
 
 def large(arguments: Namespace) -> None:

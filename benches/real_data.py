@@ -52,14 +52,17 @@ def levels(arguments: Namespace) -> None:
 
 def indices(arguments: Namespace) -> None:
     returns = np.log(load(arguments, "world_indices_long")).apply(lambda c: c.dropna().diff())
-    result = dgcm.independence_test("sp500", "hang_seng", "ftse100", data=returns, statistic="scan")
+    result = dgcm.independence_test(dgcm.lag("sp500"), "sp500", data=returns, statistic="scan")
     print(result)
     result.plot().savefig(FIGURES / "indices_scan.png", dpi=100)
 
 
 def danube(arguments: Namespace) -> None:
-    flow = np.log(load(arguments, "danube_discharge").loc["2005":])
+    """The main river, and the last gauge of each tributary."""
     downstream = load(arguments, "danube_network").flows_to.dropna()
+    downstream = downstream[downstream.str.startswith("donau")]
+    flow = np.log(load(arguments, "danube_discharge").loc["2007":, ["donau_01", *downstream.index]])
+    print(f"{flow.shape[1]} gauges, {len(flow)} days\n")
     number = {name: position for position, name in enumerate(flow.columns)}
     tree = {(number[source], number[target]) for source, target in downstream.items()}
     rows = []
