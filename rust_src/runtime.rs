@@ -98,8 +98,9 @@ impl Runtime {
     ) -> Result<Vec<T>> {
         let task = |index| self.checkpoint().and_then(|()| task(index));
         if self.parallel && count > 1 {
-            // Gathered first, so that the error reported does not depend on timing.
-            let results: Vec<_> = (0..count).into_par_iter().map(task).collect();
+            // Gathered first, so that the error reported does not depend on timing. Short runs
+            // keep a delayed thread from holding up the end.
+            let results: Vec<_> = (0..count).into_par_iter().with_max_len(4).map(task).collect();
             results.into_iter().collect()
         } else {
             (0..count).map(task).collect()
