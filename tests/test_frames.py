@@ -112,9 +112,9 @@ def test_lags_cross_weekends_and_holidays_but_not_long_gaps(rng):
 
     days = pd.date_range("2001-01-01", "2010-12-31")
     assert dropped(days[days.month.isin([6, 7, 8])]) == 10
-    assert dropped(days[(days.weekday < 5) & ~((days.month == 5) & (days.day < 8))]) == 1
+    assert dropped(days[(days.day_of_week < 5) & ~((days.month == 5) & (days.day < 8))]) == 1
     hours = pd.date_range("2020-01-06", periods=2000, freq="h")
-    assert dropped(hours[(hours.weekday < 5) & (hours.hour >= 9) & (hours.hour < 17)]) == 1
+    assert dropped(hours[(hours.day_of_week < 5) & (hours.hour >= 9) & (hours.hour < 17)]) == 1
 
 
 def test_leads_and_lags_pick_the_right_rows(frame):
@@ -187,7 +187,7 @@ def test_the_clock_is_found_and_nothing_else_is_taken_for_it(frame, convert):
 
 def test_lags_count_a_series_own_rows_when_calendars_differ(frame):
     daily = frame.set_index("date")
-    working = daily[daily.index.weekday < 5]
+    working = daily[daily.index.day_of_week < 5]
     assert dgcm.granger_test(working.a, working.b).n_obs == len(working) - 1
     assert dgcm.independence_test(lag(working.a), working.b, daily.c).n_obs == len(working) - 1
 
