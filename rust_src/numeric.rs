@@ -40,7 +40,13 @@ pub(crate) fn root_mean_square(values: &[f64]) -> f64 {
 }
 
 pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+    let larger =
+        |largest: f64, value: &f64| if value.abs() > largest { value.abs() } else { largest };
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let lanes = chunks
+        .iter()
+        .fold([0.0; LANES], |lanes, chunk| std::array::from_fn(|i| larger(lanes[i], &chunk[i])));
+    lanes.iter().chain(rest).fold(0.0, larger)
 }
 
 /// Sums of the first 0, 1, ..., n values.

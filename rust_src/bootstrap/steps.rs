@@ -9,7 +9,9 @@ use crate::runtime::Runtime;
 use crate::statistic::Blocks;
 
 /// Smaller steps cannot move a sum of variance one, and their squares would be slow subnormals.
-const NEGLIGIBLE: f64 = 1e-15;
+const NEGLIGIBLE: f32 = 1e-15;
+/// Coordinates prepared side by side.
+const BATCH: usize = 16;
 
 /// The factors w of step 6 over √(number of steps), one row a step.
 pub(crate) struct Steps {
@@ -34,31 +36,26 @@ impl Steps {
         let (count, dimension) = (products.rows() - window + 1, products.dimension());
         let mut values: Vec<f32> = try_zeros((count + 1) * dimension)?;
         let (mut deviations, mut variances) = (Vec::new(), Vec::new());
-        for coordinate in 0..dimension {
-            runtime.checkpoint()?;
-            let mut factors = window_sums(&products.coordinate(coordinate), window);
-            let mut block_variances = match scan {
-                Some((blocks, scales)) => {
-                    match_variances(&mut factors, blocks, &scales[coordinate].variances);
-                    scales[coordinate].variances.clone()
-                }
-                None => vec![dot(&factors, &factors)],
-            };
-            let (Raise { factor, addend }, variance) = (raises[coordinate], sum(&block_variances));
-            let raise = if variance > 0.0 { (factor + addend / variance).min(1e12) } else { 1.0 };
-            block_variances.iter_mut().for_each(|variance| *variance *= raise);
-            let scale = if variance > 0.0 { variance.sqrt().recip() } else { 0.0 };
-            for (value, factor) in values[coordinate..].iter_mut().step_by(dimension).zip(factors) {
-                *value = (factor * scale) as f32;
+        for first in (0..dimension).step_by(BATCH) {
+            let batch = runtime.map(BATCH.min(dimension - first), |offset| {
+                let scales = scan.map(|(blocks, scales)| (blocks, &scales[first + offset]));
+                let products = products.coordinate(first + offset);
+                Ok(unit_steps(window_sums(&products, window), scales, raises[first + offset]))
+            })?;
+            for (coordinate, (steps, block_variances)) in (first..).zip(batch) {
+                let column = values[coordinate..].iter_mut().step_by(dimension);
+                column.zip(steps).for_each(|(value, step)| *value = step);
+                deviations.push(sum(&block_variances).sqrt());
+                variances.push(block_variances);
             }
-            deviations.push((raise * variance).sqrt());
-            variances.push(block_variances);
         }
         let largest = largest_magnitude(&deviations).max(f64::MIN_POSITIVE.sqrt());
+        let shares: Vec<f32> =
+            deviations.iter().map(|deviation| (deviation / largest) as f32).collect();
         for row in values.chunks_exact_mut(dimension) {
-            for (value, deviation) in row.iter_mut().zip(&deviations) {
-                let scaled = f64::from(*value) * (deviation / largest);
-                *value = if scaled.abs() < NEGLIGIBLE { 0.0 } else { scaled as f32 };
+            for (value, share) in row.iter_mut().zip(&shares) {
+                let scaled = *value * share;
+                *value = if scaled.abs() < NEGLIGIBLE { 0.0 } else { scaled };
             }
         }
         variances.iter_mut().flatten().for_each(|variance| *variance /= largest * largest);
@@ -73,6 +70,29 @@ impl Steps {
     pub fn values(&self) -> &[f32] {
         &self.values
     }
+}
+
+/// One coordinate's steps, scaled to a total variance of one, and its true variance by block.
+fn unit_steps(
+    mut factors: Vec<f64>,
+    scan: Option<(&Blocks, &BlockScales)>,
+    raise: Raise,
+) -> (Vec<f32>, Vec<f64>) {
+    let mut variances = match scan {
+        Some((blocks, scales)) => {
+            match_variances(&mut factors, blocks, &scales.variances);
+            scales.variances.clone()
+        }
+        None => vec![dot(&factors, &factors)],
+    };
+    let variance = sum(&variances);
+    if variance <= 0.0 {
+        return (vec![0.0; factors.len()], variances);
+    }
+    let raise = (raise.factor + raise.addend / variance).min(1e12);
+    variances.iter_mut().for_each(|variance| *variance *= raise);
+    let scale = variance.sqrt().recip();
+    (factors.iter().map(|factor| (factor * scale) as f32).collect(), variances)
 }
 
 /// Rescales `factors` so that their squares add up to `variances` over each block.
