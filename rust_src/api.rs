@@ -1,20 +1,13 @@
 //! The entry points: checked input in, an outcome out.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 
-use crate::columns::{Units, checked_columns};
-use crate::error::{Error, Input, Result, require, try_zeros};
-use crate::inflation::Inflation;
+use crate::data::{Timeline, checked_columns};
+use crate::error::{Error, Input, Result};
+use crate::inference::{self, Moments, Options, Outcome};
 use crate::limits::{MIN_ROWS, check_size};
-use crate::numeric::mean;
-use crate::options::Options;
-use crate::outcome::Outcome;
-use crate::procedure::run;
-use crate::products::{Products, all_pairs, window_sums};
+use crate::regression::{Finding, Fit, Hints, NoNoise, Regression, Residual, rows_needed};
 use crate::runtime::Runtime;
-use crate::scale::{local_weights, normalize};
-use crate::sieve::{Design, Finding, Hints, Residuals, Selector, rows_needed};
-use crate::window::Window;
 
 /// What X and Y are regressed on. The default is time alone, one step a row.
 #[derive(Clone, Debug, Default)]
@@ -79,42 +72,27 @@ pub fn independence_test<'a>(
     let (rows, covariates) = (x.nrows(), z.map_or(0, |z| z.ncols()));
     options.validate()?;
     let needed = rows_needed(covariates + 2 * hints.periods.len() + hints.breaks.len());
-    let [x, y] = checked_sides(x, y, covariates, None, needed)?;
-    let (no_z, row_numbers) = (Array2::zeros((rows, 0)), Array1::range(0.0, rows as f64, 1.0));
-    let z = z.map_or(no_z.view(), |z| z.reborrow());
-    if z.nrows() != rows {
-        return Err(Error::LengthMismatch { input: Input::Z, rows: z.nrows(), expected: rows });
-    }
-    let design = Design::new(z, time.map_or(row_numbers.view(), |time| time.reborrow()), runtime)?;
-
-    let split = x.len();
-    let place =
-        |index: usize| if index < split { (Input::X, index) } else { (Input::Y, index - split) };
-    let columns: Vec<_> = x.into_iter().chain(y).collect();
-    let selector = Selector {
-        design: &design,
-        hints: &hints,
-        pooled: columns.len(),
-        reweight: options.standardize,
-        runtime,
+    let columns = checked_sides(x, y, covariates, needed)?;
+    let timeline = match time {
+        Some(time) if time.len() != rows => {
+            return Err(Error::LengthMismatch {
+                input: Input::Time,
+                rows: time.len(),
+                expected: rows,
+            });
+        }
+        Some(time) => Timeline::of_ticks(time)?,
+        None => Timeline::of_rows(rows),
     };
-    let selections = runtime.map(columns.len(), |index| {
-        let (input, column) = place(index);
-        selector.select(columns[index].clone())?.ok_or(Error::Constant { input, column })
-    })?;
+    let no_z = Array2::zeros((rows, 0));
+    let z = z.map_or(no_z.view(), |z| z.reborrow());
+    let regression = Regression::new(z, &timeline, &hints, options.standardize, runtime)?;
+    let count = columns.len();
+    let selections =
+        runtime.map(count, |index| regression.select(columns[index].clone(), count, runtime))?;
     drop(columns);
-    let selections: Vec<_> = selections.iter().collect();
-    let Residuals { columns, terms, leverages, findings } =
-        Residuals::new(&design, &selections, options.standardize, runtime)?;
-    let noisy = columns.into_iter().enumerate().map(|(index, residual)| {
-        let (input, column) = place(index);
-        residual.ok_or(Error::Determined { input, column })
-    });
-    let mut x = noisy.collect::<Result<Vec<_>>>()?;
-    let y = x.split_off(split);
-    let pairs = all_pairs(x.len(), y.len());
-    let inflation = Inflation { fitted_terms: terms, leverages, guard_sparse: options.standardize };
-    Ok(Report { outcome: run(&Products::new(x, y, pairs)?, &inflation, options)?, findings })
+    let Fit { residuals, findings, .. } = regression.fit(&Vec::from_iter(&selections), runtime)?;
+    Ok(Report { outcome: inference::test(&all_pairs(residuals, x.ncols())?, options)?, findings })
 }
 
 /// Tests residuals from regressions of your own: steps 3 to 10.
@@ -145,12 +123,7 @@ pub fn residual_test(
     options: &Options,
 ) -> Result<Outcome> {
     options.validate()?;
-    let products = checked_products(x, y, None, options.standardize, &options.runtime)?;
-    run(
-        &products,
-        &Inflation { guard_sparse: options.standardize, ..Inflation::default() },
-        options,
-    )
+    inference::test(&given_moments(x, y, options.standardize, &options.runtime)?, options)
 }
 
 /// The local covariance estimates of step 6, as their rank-one factors.
@@ -176,76 +149,57 @@ pub fn covariance_factors(
     y: ArrayView2<'_, f64>,
     window: usize,
 ) -> Result<Array2<f64>> {
-    let runtime = Runtime::default().sequential();
-    let products = checked_products(x, y, None, false, &runtime)?;
-    let window = Window::Fixed(window).choose(&products, &runtime)?;
-    let (steps, dimension) = (products.rows() - window + 1, products.dimension());
-    let mut factors = Array2::from_shape_vec((steps, dimension), try_zeros(steps * dimension)?)
-        .expect("the vector has one value for each cell");
-    for (coordinate, mut column) in factors.columns_mut().into_iter().enumerate() {
-        column.assign(
-            &(Array1::from(window_sums(&products.coordinate(coordinate), window)) * products.unit),
-        );
-    }
-    Ok(factors)
+    let moments = given_moments(x, y, false, &Runtime::default().sequential())?;
+    inference::covariance_factors(&moments, window)
 }
 
-/// The columns of X and of Y; `products` is how many pairs of them are tested, if not all.
+/// The columns of X, then those of Y.
 fn checked_sides(
     x: ArrayView2<'_, f64>,
     y: ArrayView2<'_, f64>,
     covariates: usize,
-    products: Option<usize>,
     needed: usize,
-) -> Result<[Vec<Vec<f64>>; 2]> {
+) -> Result<Vec<Vec<f64>>> {
     let rows = x.nrows();
-    let products = products.unwrap_or(x.ncols().saturating_mul(y.ncols()));
-    check_size(rows, [x.ncols(), y.ncols(), covariates], products)?;
-    let sides = [checked_columns(x, Input::X, rows)?, checked_columns(y, Input::Y, rows)?];
-    if rows < needed { Err(Error::TooFewRows { rows, needed }) } else { Ok(sides) }
+    check_size(rows, [x.ncols(), y.ncols(), covariates], x.ncols().saturating_mul(y.ncols()))?;
+    let mut columns = checked_columns(x, Input::X, rows)?;
+    columns.extend(checked_columns(y, Input::Y, rows)?);
+    if rows < needed { Err(Error::TooFewRows { rows, needed }) } else { Ok(columns) }
 }
 
-/// The products of the given `pairs` of residuals, or of all.
-pub(crate) fn checked_products(
+fn given_moments(
     x: ArrayView2<'_, f64>,
     y: ArrayView2<'_, f64>,
-    pairs: Option<Vec<(usize, usize)>>,
     standardize: bool,
     runtime: &Runtime,
-) -> Result<Products> {
-    let [mut x, mut y] = checked_sides(x, y, 0, pairs.as_ref().map(Vec::len), MIN_ROWS)?;
-    for (input, side) in [(Input::X, &mut x), (Input::Y, &mut y)] {
-        for (column, values) in side.iter_mut().enumerate() {
-            runtime.checkpoint()?;
-            let varies = match standardize {
-                true => standardize_locally(values),
-                false => values.iter().any(|&value| value != values[0]),
-            };
-            if !varies {
-                return Err(Error::Constant { input, column });
-            }
-        }
-    }
-    let pairs = pairs.unwrap_or_else(|| all_pairs(x.len(), y.len()));
-    let valid = !pairs.is_empty() && pairs.iter().all(|&(i, j)| i < x.len() && j < y.len());
-    require(valid, "pairs", "columns of x and y", format_args!("{pairs:?}"))?;
-    Products::new(x, y, pairs)
+) -> Result<Moments> {
+    let given = |values| runtime.checkpoint().map(|()| Residual::given(values, standardize));
+    let residuals = checked_sides(x, y, 0, MIN_ROWS)?.into_iter().map(given);
+    all_pairs(residuals.collect::<Result<_>>()?, x.ncols())
 }
 
-/// Centres `values` and divides them by their local scale; false if they are constant.
-pub(crate) fn standardize_locally(values: &mut [f64]) -> bool {
-    let Some(units) = Units::standardize(values) else { return false };
-    if let Some(weights) = local_weights(values, None, &[]) {
-        // The mean of the loud stretches must not be blown up in the quiet ones.
-        let weighted: f64 = values.iter().zip(&weights).map(|(value, w)| value * w * w).sum();
-        let centre = weighted / crate::numeric::dot(&weights, &weights);
-        values
-            .iter_mut()
-            .zip(weights)
-            .for_each(|(value, weight)| *value = (*value - centre) * weight);
-        let shift = mean(values);
-        values.iter_mut().for_each(|value| *value -= shift);
+/// The first `x_columns` of `residuals` against the others.
+fn all_pairs(
+    residuals: Vec<std::result::Result<Residual, NoNoise>>,
+    x_columns: usize,
+) -> Result<Moments> {
+    let error = |index: usize, cause| {
+        let (input, column) = match index.checked_sub(x_columns) {
+            Some(column) => (Input::Y, column),
+            None => (Input::X, index),
+        };
+        match cause {
+            NoNoise::Constant => Error::Constant { input, column },
+            NoNoise::Determined => Error::Determined { input, column },
+        }
+    };
+    // A constant is the plainer fault, so it is named first.
+    if let Some(index) = residuals.iter().position(|r| matches!(r, Err(NoNoise::Constant))) {
+        return Err(error(index, NoNoise::Constant));
     }
-    normalize(values, units.orientation());
-    true
+    let noisy =
+        residuals.into_iter().enumerate().map(|(index, r)| r.map_err(|cause| error(index, cause)));
+    let mut x = noisy.collect::<Result<Vec<_>>>()?;
+    let y = x.split_off(x_columns);
+    Moments::new(x, y, None)
 }

@@ -82,6 +82,15 @@ pub(crate) fn require(
     Err(Error::InvalidOption { name, expected: expected.to_string(), value: value.to_string() })
 }
 
+/// The error for a `value` of the option `name` that is none of its `choices`.
+pub(crate) fn unknown_name(name: &'static str, choices: &str, value: &str) -> Error {
+    Error::InvalidOption {
+        name,
+        expected: format!("one of {choices}"),
+        value: format!("'{value}'"),
+    }
+}
+
 /// A vector of zeros, or an error where a plain allocation would abort the process.
 pub(crate) fn try_zeros<T: Clone + Default>(len: usize) -> Result<Vec<T>> {
     let mut zeros = Vec::new();

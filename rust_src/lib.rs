@@ -2,38 +2,20 @@
 #![forbid(unsafe_code)]
 
 mod api;
-mod autoregression;
-mod block_scale;
-mod bootstrap;
-mod calibration;
-mod columns;
-mod effect;
+mod data;
 mod error;
-mod inflation;
+mod inference;
 pub mod limits;
-mod numeric;
-mod options;
-mod outcome;
-mod procedure;
-mod products;
+mod math;
 #[cfg(feature = "python")]
 mod python;
+mod regression;
 mod runtime;
-mod scale;
-mod sieve;
-mod spectrum;
-mod statistic;
-mod tail;
-mod window;
 
 pub use ndarray;
 
 pub use crate::api::{Given, Report, covariance_factors, independence_test, residual_test};
-pub use crate::effect::Effect;
 pub use crate::error::{Error, Input, Result};
-pub use crate::options::Options;
-pub use crate::outcome::{Episode, Outcome, Pair};
+pub use crate::inference::{Effect, Episode, Options, Outcome, Pair, Statistic, Window};
+pub use crate::regression::{Finding, Hints, rows_needed};
 pub use crate::runtime::{Instructions, Runtime};
-pub use crate::sieve::{Finding, Hints, rows_needed};
-pub use crate::statistic::Statistic;
-pub use crate::window::Window;

@@ -1,12 +1,14 @@
 //! The crate as its users call it.
 
+use std::cell::Cell;
+
 use dgcm::ndarray::{Array1, Array2, s};
 use dgcm::{
     Error, Given, Hints, Input, Options, Runtime, Statistic, Window, independence_test,
     residual_test,
 };
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -60,6 +62,14 @@ fn errors_are_typed() {
     assert_eq!(error(&y, &stopped), Error::Interrupted);
 }
 
+#[test]
+fn an_unknown_name_is_refused() {
+    assert_eq!(("scan".parse(), "published".parse()), (Ok(Statistic::Scan), Ok(Window::Published)));
+    let misspelt = "scna".parse::<Statistic>();
+    assert!(matches!(misspelt, Err(Error::InvalidOption { name: "statistic", .. })));
+    assert!(matches!("wide".parse::<Window>(), Err(Error::InvalidOption { name: "window", .. })));
+}
+
 fn awkward_value() -> impl Strategy<Value = f64> {
     prop_oneof![200 => -3.0..3.0, 200 => Just(0.0), 50 => Just(1.0), 2 => any::<f64>()]
 }
@@ -97,31 +107,38 @@ fn any_options() -> impl Strategy<Value = Options> {
     )
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1500,
+#[test]
+fn no_input_panics_or_gives_nan() {
+    const CASES: u32 = 1500;
+    let config = ProptestConfig {
+        cases: CASES,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn no_input_panics_or_gives_nan(
-        table in awkward_table(),
-        options in any_options(),
-        gap in prop_oneof![Just(1.0), Just(0.0), 0.0..1e3, Just(1e12), Just(1e-300)],
-        periods in proptest::collection::vec(1.0..100.0, 0..2),
-    ) {
-        let (x, y, z) = (table.slice(s![.., ..1]), table.slice(s![.., 1..2]), table.slice(s![.., 2..]));
+    };
+    let gaps = prop_oneof![Just(1.0), Just(0.0), 0.0..1e3, Just(1e12), Just(1e-300)];
+    let periods = proptest::collection::vec(1.0..100.0, 0..2);
+    let answered = [Cell::new(0), Cell::new(0)];
+    let check = |(table, options, gap, periods): (Array2<f64>, Options, f64, Vec<f64>)| {
+        let [x, y, z] = [0..1, 1..2, 2..table.ncols()].map(|columns| table.slice(s![.., columns]));
         let time = Array1::from_shape_fn(table.nrows(), |row| gap * (row + row / 30 * 500) as f64);
-        let given = Given { z: Some(z), time: Some(time.view()), hints: Hints { periods, breaks: Vec::new() } };
+        let hints = Hints { periods, breaks: Vec::new() };
+        let given = Given { z: Some(z), time: Some(time.view()), hints };
         let regressed = independence_test(x, y, given, &options).map(|report| report.outcome);
-        for outcome in [regressed, residual_test(x, table.slice(s![.., 1..]), &options)].into_iter().flatten() {
+        let direct = residual_test(x, table.slice(s![.., 1..]), &options);
+        for (outcome, answered) in [regressed, direct].into_iter().zip(&answered) {
+            let Ok(outcome) = outcome else { continue };
+            answered.set(answered.get() + 1);
             prop_assert!(outcome.pvalue > 0.0 && outcome.pvalue <= 1.0);
             prop_assert_eq!(outcome.reject, outcome.statistic > outcome.critical_value);
-            let effects = outcome.pairs.iter().flat_map(|p| [&p.effect.low, &p.effect.correlation, &p.effect.high]);
+            let effects = outcome.pairs.iter().map(|pair| &pair.effect);
+            let effects = effects.flat_map(|e| [&e.low, &e.correlation, &e.high]);
             let mut numbers = outcome.path.iter().chain(&outcome.null_distribution).chain(effects);
             prop_assert!(outcome.statistic.is_finite() && numbers.all(|number| number.is_finite()));
         }
-    }
+        Ok(())
+    };
+    TestRunner::new(config).run(&(awkward_table(), any_options(), gaps, periods), check).unwrap();
+    // Refusing everything must not pass.
+    assert!(answered.iter().all(|count| count.get() > CASES / 4), "{answered:?}");
 }

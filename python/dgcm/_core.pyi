@@ -1,50 +1,222 @@
 from collections.abc import Sequence
-from typing import Any, final
+from typing import ClassVar, Literal, final
 
-from dgcm._settings import Settings
-from dgcm._types import Floats
+import numpy as np
+from numpy.typing import NDArray
 
-_Finding = tuple[str, list[int], float | None]
+__all__ = [
+    "MAX_COLUMNS",
+    "MAX_DRAWS",
+    "MIN_ROWS",
+    "VERSION",
+    "DataError",
+    "Episode",
+    "Finding",
+    "Fit",
+    "LimitError",
+    "Model",
+    "Moments",
+    "NoNoise",
+    "OptionError",
+    "Options",
+    "Outcome",
+    "Pair",
+    "Regression",
+    "Residual",
+    "Runtime",
+    "Selection",
+    "Stop",
+    "Timeline",
+    "available_threads",
+    "check_size",
+    "covariance_factors",
+    "rows_needed",
+]
 
 MAX_COLUMNS: int
 MAX_DRAWS: int
 MIN_ROWS: int
 VERSION: str
 
-@final
-class Selection:
-    def weights(self) -> Floats | None: ...
+class DataError(ValueError): ...
+class LimitError(ValueError): ...
+class OptionError(ValueError): ...
 
 @final
-class Design:
+class Stop:
+    def __new__(cls) -> Stop: ...
+    def set(self) -> None: ...
+    def is_set(self) -> bool: ...
+
+@final
+class Runtime:
+    def __new__(cls, threads: int, stop: Stop | None = None) -> Runtime: ...
+    @property
+    def threads(self) -> int: ...
+
+@final
+class Options:
     def __new__(
         cls,
-        z: Floats,
-        time: Floats,
+        *,
+        statistic: str,
+        norm: float,
+        window: str | int,
+        standardize: bool,
+        draws: int,
+        alpha: float,
+        seed: int,
+    ) -> Options: ...
+
+@final
+class Timeline:
+    def __new__(cls, ticks: NDArray[np.float64], segment_starts: Sequence[int]) -> Timeline: ...
+
+@final
+class Selection: ...
+
+@final
+class Regression:
+    def __new__(
+        cls,
+        z: NDArray[np.float64],
+        timeline: Timeline,
+        runtime: Runtime,
+        *,
         periods: Sequence[float],
         breaks: Sequence[float],
         standardize: bool,
-    ) -> Design: ...
+    ) -> Regression: ...
     def select(
-        self, columns: Sequence[Floats], pooled: int, threads: int
-    ) -> list[Selection | None]: ...
-    def residuals(
-        self, selections: Sequence[Selection], threads: int
-    ) -> tuple[list[Floats | None], tuple[int, list[float]], list[_Finding]]: ...
-    def fit(self, values: Floats) -> tuple[str, list[_Finding]]: ...
+        self, columns: Sequence[NDArray[np.float64]], pooled: int, runtime: Runtime
+    ) -> list[Selection]: ...
+    def fit(self, selections: Sequence[Selection], runtime: Runtime) -> Fit: ...
+
+@final
+class NoNoise:
+    CONSTANT: ClassVar[NoNoise]
+    DETERMINED: ClassVar[NoNoise]
+
+@final
+class Residual:
+    @staticmethod
+    def given(values: NDArray[np.float64], standardize: bool) -> Residual | NoNoise: ...
+    def with_values(self, values: NDArray[np.float64]) -> Residual: ...
+    @property
+    def values(self) -> NDArray[np.float64]: ...
+    @property
+    def unscaled(self) -> NDArray[np.float64]: ...
+
+@final
+class Model:
+    @staticmethod
+    def from_json(text: str) -> Model: ...
+    def to_json(self) -> str: ...
+    def predict(
+        self, z: NDArray[np.float64], ticks: NDArray[np.float64], runtime: Runtime
+    ) -> NDArray[np.float64]: ...
+
+@final
+class Finding:
+    @property
+    def kind(
+        self,
+    ) -> Literal[
+        "trend",
+        "season",
+        "drifting season",
+        "break",
+        "wave",
+        "nonlinear",
+        "threshold",
+        "drift",
+        "index",
+        "interaction",
+    ]: ...
+    @property
+    def columns(self) -> list[int]: ...
+    @property
+    def tick(self) -> float | None: ...
+    @property
+    def period(self) -> float | None: ...
+    @property
+    def value(self) -> float | None: ...
+
+@final
+class Fit:
+    @property
+    def residuals(self) -> list[Residual | NoNoise]: ...
+    @property
+    def models(self) -> list[Model]: ...
+    @property
+    def findings(self) -> list[Finding]: ...
+    @property
+    def terms(self) -> int: ...
+
+@final
+class Moments:
+    def __new__(
+        cls,
+        x: Sequence[Residual],
+        y: Sequence[Residual],
+        pairs: Sequence[tuple[int, int]] | None = None,
+    ) -> Moments: ...
+    def test(self, options: Options, runtime: Runtime) -> Outcome: ...
+
+@final
+class Pair:
+    @property
+    def x(self) -> int: ...
+    @property
+    def y(self) -> int: ...
+    @property
+    def statistic(self) -> float: ...
+    @property
+    def pvalue(self) -> float: ...
+    @property
+    def correlation(self) -> float: ...
+    @property
+    def confidence_interval(self) -> tuple[float, float]: ...
+
+@final
+class Episode:
+    @property
+    def start(self) -> int: ...
+    @property
+    def stop(self) -> int: ...
+    @property
+    def pair(self) -> int: ...
+    @property
+    def positive(self) -> bool: ...
+    @property
+    def statistic(self) -> float: ...
+    @property
+    def pvalue(self) -> float: ...
+
+@final
+class Outcome:
+    @property
+    def statistic(self) -> float: ...
+    @property
+    def pvalue(self) -> float: ...
+    @property
+    def critical_value(self) -> float: ...
+    @property
+    def reject(self) -> bool: ...
+    @property
+    def window(self) -> int: ...
+    @property
+    def path(self) -> NDArray[np.float64]: ...
+    @property
+    def null_distribution(self) -> NDArray[np.float64]: ...
+    @property
+    def pairs(self) -> list[Pair]: ...
+    @property
+    def episodes(self) -> list[Episode]: ...
 
 def available_threads() -> int: ...
-def check_settings(settings: Settings) -> None: ...
 def check_size(rows: int, columns: tuple[int, int, int], products: int) -> None: ...
-def covariance_factors(x: Floats, y: Floats, window: int) -> Floats: ...
-def predict(model: str, z: Floats, time: Floats) -> Floats: ...
+def covariance_factors(
+    x: NDArray[np.float64], y: NDArray[np.float64], window: int
+) -> NDArray[np.float64]: ...
 def rows_needed(covariates: int) -> int: ...
-def run_test(
-    x: Floats,
-    y: Floats,
-    pairs: Sequence[tuple[int, int]],
-    absorbed: tuple[int, Sequence[float]],
-    settings: Settings,
-    threads: int,
-) -> dict[str, Any]: ...
-def standardize(residual: Floats) -> Floats | None: ...

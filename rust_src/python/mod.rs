@@ -1,32 +1,27 @@
 //! The extension module `dgcm._core`: conversions only.
 
+mod errors;
+mod inference;
 mod regression;
-mod testing;
-mod threads;
+mod residual;
+mod runtime;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-
-use crate::Error;
-
-impl From<Error> for PyErr {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
-            Error::Interrupted => PyKeyboardInterrupt::new_err(error.to_string()),
-            _ => PyValueError::new_err(error.to_string()),
-        }
-    }
-}
 
 #[pymodule]
 mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::regression::{Design, Selection, predict};
+    use super::errors::{DataError, LimitError, OptionError};
     #[pymodule_export]
-    use super::testing::{check_settings, covariance_factors, run_test, standardize};
+    use super::inference::{Episode, Moments, Options, Outcome, Pair, covariance_factors};
+    #[pymodule_export]
+    use super::regression::{Finding, Fit, Model, Regression, Selection, Timeline};
+    #[pymodule_export]
+    use super::residual::{NoNoise, Residual};
+    #[pymodule_export]
+    use super::runtime::{Runtime, Stop};
     use crate::limits;
 
     #[pymodule_export]

@@ -1,153 +1,189 @@
-//! The sieve for Python.
+//! Steps 1 and 2 for Python.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::threads;
-use crate::columns::checked_columns;
+use super::residual::{Column, Leftover};
+use super::runtime::Runtime;
+use crate::data::{self, checked_column};
 use crate::error::require;
-use crate::sieve::{self, Model, Residuals, Selector};
-use crate::{Finding, Hints, Input, Runtime};
+use crate::{Error, Hints, Input, regression};
 
-/// A finding's kind, its columns of Z, and its time, period or value.
-type PlainFinding = (&'static str, Vec<usize>, Option<f64>);
-/// The number of fitted terms, and the leverage of each neighbouring row.
-pub(super) type Absorbed = (usize, Vec<f64>);
-type Column<'py> = Bound<'py, PyArray1<f64>>;
+/// The noise model needs two rows at each end.
+const FEWEST_ROWS: usize = 4;
 
-fn plain(findings: Vec<Finding>) -> Vec<PlainFinding> {
-    let convert = |finding| match finding {
-        Finding::Trend => ("trend", vec![], None),
-        Finding::Season { period } => ("season", vec![], Some(period)),
-        Finding::DriftingSeason => ("drifting season", vec![], None),
-        Finding::Break { time } => ("break", vec![], Some(time)),
-        Finding::Wave { time } => ("wave", vec![], Some(time)),
-        Finding::Nonlinear { column } => ("nonlinear", vec![column], None),
-        Finding::Threshold { column, value } => ("threshold", vec![column], Some(value)),
-        Finding::Drift { column } => ("drift", vec![column], None),
-        Finding::Index => ("index", vec![], None),
-        Finding::Interaction { columns } => ("interaction", columns.to_vec(), None),
-    };
-    findings.into_iter().map(convert).collect()
+/// The time of each row in steps, and the rows that follow a long gap.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Timeline(data::Timeline);
+
+#[pymethods]
+impl Timeline {
+    #[new]
+    fn new(ticks: PyReadonlyArray1<'_, f64>, segment_starts: Vec<usize>) -> PyResult<Self> {
+        Ok(Self(data::Timeline::new(ticks.as_array(), &segment_starts)?))
+    }
 }
 
 /// One column with the terms chosen for it.
 #[pyclass(frozen, module = "dgcm._core")]
 pub(super) struct Selection {
-    selection: sieve::Selection,
-    design: Py<Design>,
-}
-
-#[pymethods]
-impl Selection {
-    /// One over the local scale of each row, unless that is constant.
-    fn weights<'py>(&self, py: Python<'py>) -> Option<Column<'py>> {
-        self.selection.row_weights().map(|weights| PyArray1::from_slice(py, weights))
-    }
+    selection: regression::Selection,
+    regression: Py<Regression>,
 }
 
 /// Time and covariates, prepared once for any number of columns.
 #[pyclass(frozen, module = "dgcm._core")]
-pub(super) struct Design {
-    design: sieve::Design,
-    hints: Hints,
-    standardize: bool,
-}
-
-impl Design {
-    fn selector<'a>(&'a self, pooled: usize, runtime: &'a Runtime) -> Selector<'a> {
-        Selector {
-            design: &self.design,
-            hints: &self.hints,
-            pooled,
-            reweight: self.standardize,
-            runtime,
-        }
-    }
-
-    fn column(&self, values: ndarray::ArrayView1<'_, f64>) -> crate::Result<Vec<f64>> {
-        let values = values.insert_axis(ndarray::Axis(1));
-        Ok(checked_columns(values, Input::Y, self.design.rows())?.remove(0))
-    }
-}
+pub(super) struct Regression(regression::Regression);
 
 #[pymethods]
-impl Design {
+impl Regression {
     #[new]
+    #[pyo3(signature = (z, timeline, runtime, *, periods, breaks, standardize))]
     fn new(
-        py: Python<'_>,
         z: PyReadonlyArray2<'_, f64>,
-        time: PyReadonlyArray1<'_, f64>,
+        timeline: &Timeline,
+        runtime: &Runtime,
         periods: Vec<f64>,
         breaks: Vec<f64>,
         standardize: bool,
     ) -> PyResult<Self> {
-        let (z, time) = (z.as_array(), time.as_array());
-        require(time.len() >= 4, "time", "at least 4 rows long", time.len())?;
-        let design = threads::run(py, 1, |runtime| sieve::Design::new(z, time, &runtime))?;
-        Ok(Self { design, hints: Hints { periods, breaks }, standardize })
+        let (py, z, hints) = (z.py(), z.as_array(), Hints { periods, breaks });
+        if timeline.0.rows() < FEWEST_ROWS {
+            return Err(Error::TooFewRows { rows: timeline.0.rows(), needed: FEWEST_ROWS }.into());
+        }
+        runtime.run_alone(py, |runtime| {
+            regression::Regression::new(z, &timeline.0, &hints, standardize, &runtime).map(Self)
+        })
     }
 
+    /// Chooses terms for each column, which will be fitted with `pooled` columns in all.
     fn select(
         this: &Bound<'_, Self>,
         columns: Vec<PyReadonlyArray1<'_, f64>>,
         pooled: usize,
-        threads: usize,
-    ) -> PyResult<Vec<Option<Selection>>> {
-        let (design, columns) =
-            (this.get(), columns.iter().map(|c| c.as_array()).collect::<Vec<_>>());
-        let selections = threads::run(this.py(), threads, |runtime| {
-            let selector = design.selector(pooled, &runtime);
-            runtime.map(columns.len(), |index| selector.select(design.column(columns[index])?))
+        runtime: &Runtime,
+    ) -> PyResult<Vec<Selection>> {
+        let (regression, columns) =
+            (&this.get().0, Vec::from_iter(columns.iter().map(|c| c.as_array())));
+        let selections = runtime.run(this.py(), |runtime| {
+            runtime.map(columns.len(), |index| {
+                let values = checked_column(columns[index], Input::Y, regression.rows())?;
+                regression.select(values, pooled, &runtime)
+            })
         })?;
-        let wrap = |selection| Selection { selection, design: this.clone().unbind() };
-        Ok(selections.into_iter().map(|selection| selection.map(wrap)).collect())
+        let wrap = |selection| Selection { selection, regression: this.clone().unbind() };
+        Ok(selections.into_iter().map(wrap).collect())
     }
 
-    fn residuals<'py>(
-        this: &Bound<'py, Self>,
-        selections: Vec<Bound<'py, Selection>>,
-        threads: usize,
-    ) -> PyResult<(Vec<Option<Column<'py>>>, Absorbed, Vec<PlainFinding>)> {
-        let own = !selections.is_empty() && selections.iter().all(|s| s.get().design.is(this));
-        require(own, "selections", "made by this design", "others")?;
-        let (py, Self { design, standardize, .. }) = (this.py(), this.get());
-        let selections: Vec<_> = selections.iter().map(|s| &s.get().selection).collect();
-        let Residuals { columns, terms, leverages, findings } =
-            threads::run(py, threads, |runtime| {
-                Residuals::new(design, &selections, *standardize, &runtime)
-            })?;
-        let columns =
-            columns.into_iter().map(|column| column.map(|c| c.into_pyarray(py))).collect();
-        Ok((columns, (terms, leverages), plain(findings)))
-    }
-
-    /// A model of one column as JSON, and what it found.
+    /// Fits every column on the terms that any of them selected.
     fn fit(
-        &self,
-        py: Python<'_>,
-        values: PyReadonlyArray1<'_, f64>,
-    ) -> PyResult<(String, Vec<PlainFinding>)> {
-        let values = self.column(values.as_array())?;
-        let (model, findings) =
-            threads::run(py, 1, |runtime| Model::fit(&self.selector(1, &runtime), values))?;
-        Ok((serde_json::to_string(&model).map_err(invalid_model)?, plain(findings)))
+        this: &Bound<'_, Self>,
+        selections: Vec<Bound<'_, Selection>>,
+        runtime: &Runtime,
+    ) -> PyResult<Fit> {
+        let own = selections.iter().all(|selection| selection.get().regression.is(this));
+        require(own, "selections", "made by this regression", "others")?;
+        let (regression, selections) =
+            (&this.get().0, Vec::from_iter(selections.iter().map(|s| &s.get().selection)));
+        let fit = runtime.run(this.py(), |runtime| regression.fit(&selections, &runtime))?;
+        Ok(Fit {
+            residuals: fit.residuals.into_iter().map(|residual| residual.map(Arc::new)).collect(),
+            models: fit.models.into_iter().map(Model).collect(),
+            findings: fit.findings.into_iter().map(Finding::from).collect(),
+            terms: fit.absorbed.terms,
+        })
     }
 }
 
-#[pyfunction]
-pub(super) fn predict<'py>(
-    py: Python<'py>,
-    model: &str,
-    z: PyReadonlyArray2<'py, f64>,
-    time: PyReadonlyArray1<'py, f64>,
-) -> PyResult<Column<'py>> {
-    let model: Model = serde_json::from_str(model).map_err(invalid_model)?;
-    let (z, time) = (z.as_array(), time.as_array());
-    Ok(threads::run(py, 1, |runtime| model.predict(z, time, &runtime))?.into_pyarray(py))
+/// What steps 1 and 2 return, with one residual and one model for each column.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Fit {
+    residuals: Vec<Result<Arc<regression::Residual>, regression::NoNoise>>,
+    #[pyo3(get)]
+    models: Vec<Model>,
+    #[pyo3(get)]
+    findings: Vec<Finding>,
+    #[pyo3(get)]
+    terms: usize,
+}
+
+#[pymethods]
+impl Fit {
+    #[getter]
+    fn residuals(&self) -> Vec<Leftover> {
+        self.residuals.iter().cloned().map(Leftover::from).collect()
+    }
+}
+
+/// One column's regression, which can be stored and can predict new rows.
+#[pyclass(frozen, module = "dgcm._core")]
+#[derive(Clone)]
+pub(super) struct Model(regression::Model);
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn from_json(text: &str) -> PyResult<Self> {
+        serde_json::from_str(text).map(Self).map_err(invalid_model)
+    }
+
+    fn to_json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).map_err(invalid_model)
+    }
+
+    fn predict<'py>(
+        &self,
+        z: PyReadonlyArray2<'py, f64>,
+        ticks: PyReadonlyArray1<'py, f64>,
+        runtime: &Runtime,
+    ) -> PyResult<Column<'py>> {
+        let (py, z, ticks) = (z.py(), z.as_array(), ticks.as_array());
+        Ok(runtime.run_alone(py, |runtime| self.0.predict(z, ticks, &runtime))?.into_pyarray(py))
+    }
 }
 
 fn invalid_model(error: serde_json::Error) -> PyErr {
     PyValueError::new_err(format!("not a sieve model that this version can use: {error}"))
+}
+
+/// A kind of structure that was taken out, with its columns of Z and its place.
+#[pyclass(frozen, get_all, module = "dgcm._core")]
+#[derive(Clone)]
+pub(super) struct Finding {
+    kind: &'static str,
+    columns: Vec<usize>,
+    tick: Option<f64>,
+    period: Option<f64>,
+    value: Option<f64>,
+}
+
+impl From<crate::Finding> for Finding {
+    fn from(finding: crate::Finding) -> Self {
+        use crate::Finding as Found;
+
+        let of = |kind, columns: &[usize]| Self {
+            kind,
+            columns: columns.to_vec(),
+            tick: None,
+            period: None,
+            value: None,
+        };
+        match finding {
+            Found::Trend => of("trend", &[]),
+            Found::Season { period } => Self { period: Some(period), ..of("season", &[]) },
+            Found::DriftingSeason => of("drifting season", &[]),
+            Found::Break { time } => Self { tick: Some(time), ..of("break", &[]) },
+            Found::Wave { time } => Self { tick: Some(time), ..of("wave", &[]) },
+            Found::Nonlinear { column } => of("nonlinear", &[column]),
+            Found::Threshold { column, value } => {
+                Self { value: Some(value), ..of("threshold", &[column]) }
+            }
+            Found::Drift { column } => of("drift", &[column]),
+            Found::Index => of("index", &[]),
+            Found::Interaction { columns } => of("interaction", &columns),
+        }
+    }
 }

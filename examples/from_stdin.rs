@@ -1,0 +1,25 @@
+//! Tests rows of `x y z...` from standard input, and prints the statistic, p-value and interval:
+//! `cargo run --release --example from_stdin -- [statistic [seed]] < rows.txt`.
+
+use std::error::Error;
+
+use dgcm::ndarray::{Array2, s};
+use dgcm::{Options, independence_test};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = std::env::args().skip(1);
+    let statistic = arguments.next().as_deref().unwrap_or("cusum").parse()?;
+    let seed = arguments.next().as_deref().unwrap_or("0").parse()?;
+
+    let text = std::io::read_to_string(std::io::stdin())?;
+    let values: Vec<f64> = text.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+    let rows = text.lines().count().max(1);
+    let data = Array2::from_shape_vec((rows, (values.len() / rows).max(2)), values)?;
+    let [x, y, z] = [0..1, 1..2, 2..data.ncols()].map(|columns| data.slice(s![.., columns]));
+
+    let options = Options { statistic, seed, ..Options::default() };
+    let outcome = independence_test(x, y, z, &options)?.outcome;
+    let effect = outcome.pairs[0].effect;
+    println!("{} {} {} {}", outcome.statistic, outcome.pvalue, effect.low, effect.high);
+    Ok(())
+}

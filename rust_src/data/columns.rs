@@ -1,0 +1,37 @@
+//! Checked input, held column by column.
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use crate::error::{Error, Input, Result, try_zeros};
+
+/// Copies the columns of `values`, which must have `rows` rows and be finite.
+pub(crate) fn checked_columns(
+    values: ArrayView2<'_, f64>,
+    input: Input,
+    rows: usize,
+) -> Result<Vec<Vec<f64>>> {
+    if values.nrows() != rows {
+        return Err(Error::LengthMismatch { input, rows: values.nrows(), expected: rows });
+    }
+    if values.ncols() == 0 && input != Input::Z {
+        return Err(Error::NoColumns { input });
+    }
+    let copy = |column| {
+        let mut copy: Vec<f64> = try_zeros(rows)?;
+        values.column(column).assign_to(&mut copy[..]);
+        match copy.iter().position(|value| !value.is_finite()) {
+            Some(row) => Err(Error::NotFinite { input, row, column, value: copy[row] }),
+            None => Ok(copy),
+        }
+    };
+    (0..values.ncols()).map(copy).collect()
+}
+
+/// Copies one column, which must have `rows` rows and be finite.
+pub(crate) fn checked_column(
+    values: ArrayView1<'_, f64>,
+    input: Input,
+    rows: usize,
+) -> Result<Vec<f64>> {
+    Ok(checked_columns(values.insert_axis(Axis(1)), input, rows)?.remove(0))
+}

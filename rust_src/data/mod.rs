@@ -1,0 +1,9 @@
+//! The caller's rows, checked: their values, their units and their place in time.
+
+mod columns;
+mod timeline;
+mod units;
+
+pub(crate) use self::columns::{checked_column, checked_columns};
+pub(crate) use self::timeline::Timeline;
+pub(crate) use self::units::{Units, autocorrelations};

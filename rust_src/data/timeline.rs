@@ -1,0 +1,94 @@
+//! Where each row sits in time.
+
+use std::ops::Range;
+
+use ndarray::ArrayView1;
+
+use super::columns::checked_column;
+use crate::error::{Input, Result, require};
+
+/// A gap of more than this many typical ones starts a segment.
+const LONG_GAP: f64 = 5.0;
+/// Beyond this, a double cannot tell neighbouring steps apart.
+const MOST_STEPS: f64 = 1e15;
+
+/// The time of each row, counted in steps, and the segments: runs of rows with no long gap.
+#[derive(Debug)]
+pub(crate) struct Timeline {
+    ticks: Vec<f64>,
+    /// The first row of each segment, then the number of rows.
+    edges: Vec<usize>,
+}
+
+impl Timeline {
+    /// One unbroken series, one step a row.
+    pub fn of_rows(rows: usize) -> Self {
+        Self { ticks: (0..rows).map(|row| row as f64).collect(), edges: vec![0, rows] }
+    }
+
+    /// Rows at `ticks`, with a new segment after every long gap.
+    pub fn of_ticks(ticks: ArrayView1<'_, f64>) -> Result<Self> {
+        let gaps: Vec<f64> = ticks.iter().zip(ticks.iter().skip(1)).map(|(a, b)| b - a).collect();
+        let typical = match gaps.len() {
+            0 => 0.0,
+            count => *gaps.clone().select_nth_unstable_by(count / 2, f64::total_cmp).1,
+        };
+        let long = (1..).zip(gaps).filter(|&(_, gap)| gap > LONG_GAP * typical);
+        Self::new(ticks, &long.map(|(row, _)| row).collect::<Vec<_>>())
+    }
+
+    /// Rows at `ticks`, with a new segment at each of the rows `starts`.
+    pub fn new(ticks: ArrayView1<'_, f64>, starts: &[usize]) -> Result<Self> {
+        let ticks = checked_column(ticks, Input::Time, ticks.len())?;
+        require(!ticks.is_empty(), "time", "at least one row long", "none")?;
+        require(ticks.is_sorted(), "time", "in increasing order", "a step back")?;
+        let edges = [&[0], starts, &[ticks.len()]].concat();
+        let ordered = edges.is_sorted_by(|a, b| a < b);
+        require(ordered, "segment_starts", "increasing row numbers", format_args!("{starts:?}"))?;
+        let timeline = Self { ticks, edges };
+        let span = timeline.span();
+        require(span <= MOST_STEPS, "time", "counted in steps, at most 1e15 of them", span)?;
+        Ok(timeline)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ticks.len()
+    }
+
+    pub fn ticks(&self) -> &[f64] {
+        &self.ticks
+    }
+
+    /// How far the last row is from the first.
+    pub fn span(&self) -> f64 {
+        self.ticks[self.rows() - 1] - self.ticks[0]
+    }
+
+    #[cfg_attr(not(test), expect(dead_code, reason = "the noise model still filters across gaps"))]
+    pub fn segments(&self) -> impl Iterator<Item = Range<usize>> {
+        self.edges.windows(2).map(|edge| edge[0]..edge[1])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::aview1;
+
+    use super::*;
+
+    #[test]
+    fn only_a_long_gap_starts_a_segment() {
+        let ticks = aview1(&[3.0, 4.0, 5.0, 8.0, 9.0, 30.0, 31.0]);
+        let timeline = Timeline::of_ticks(ticks).unwrap();
+        assert_eq!(timeline.segments().collect::<Vec<_>>(), [0..5, 5..7]);
+        assert_eq!(timeline.span(), 28.0);
+    }
+
+    #[test]
+    fn disorder_is_refused() {
+        assert!(Timeline::of_ticks(aview1(&[1.0, 0.0])).is_err());
+        for starts in [&[0][..], &[3], &[2, 1]] {
+            assert!(Timeline::new(aview1(&[0.0, 1.0, 2.0]), starts).is_err());
+        }
+    }
+}

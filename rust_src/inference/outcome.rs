@@ -1,0 +1,65 @@
+//! What a test returns.
+
+use std::ops::Range;
+
+use ndarray::Array1;
+
+use super::effect::Effect;
+
+/// The result of a test. `reject`, `pvalue <= alpha` and `statistic > critical_value` agree.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The statistic T.
+    pub statistic: f64,
+    /// The p-value. It is never zero and has no Monte Carlo floor.
+    pub pvalue: f64,
+    /// The largest statistic that would not be rejected.
+    pub critical_value: f64,
+    /// Whether the null is rejected. Not rejecting is no proof of independence.
+    pub reject: bool,
+    /// The window L.
+    pub window: usize,
+    /// The norm of the partial sum up to each row. It ends at the last row, and starts at row
+    /// `window - 1`, or at the first for a scan.
+    pub path: Array1<f64>,
+    /// The bootstrap draws of the statistic.
+    pub null_distribution: Array1<f64>,
+    /// Each tested pair of a column of X and a column of Y.
+    pub pairs: Vec<Pair>,
+    /// Under [`Statistic::Scan`](crate::Statistic::Scan), disjoint stretches of dependence,
+    /// strongest first. The chance that any holds no dependence at all is at most `alpha`.
+    pub episodes: Vec<Episode>,
+}
+
+/// The evidence from one column of X and one of Y.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pair {
+    /// The column of X.
+    pub x: usize,
+    /// The column of Y.
+    pub y: usize,
+    /// The statistic of this pair alone.
+    pub statistic: f64,
+    /// Its p-value, adjusted to control the family-wise error over all pairs.
+    pub pvalue: f64,
+    /// The average partial correlation, with an interval for this pair alone.
+    pub effect: Effect,
+}
+
+/// A stretch of rows in which X and Y are dependent.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Episode {
+    /// The rows.
+    pub rows: Range<usize>,
+    /// The position in [`Outcome::pairs`] of the pair that is strongest here.
+    pub pair: usize,
+    /// Whether that pair moves together here, rather than in opposite directions.
+    pub positive: bool,
+    /// The weighted norm of the sum over these rows.
+    pub statistic: f64,
+    /// Its p-value, adjusted for the search over all intervals and pairs.
+    pub pvalue: f64,
+}

@@ -1,0 +1,87 @@
+//! Minimum volatility on a short geometric grid.
+//!
+//! A window of L rows understates the variance by about q/L, where q measures the products'
+//! memory, while uncentred sums overstate it by about L/n. The grid is centred where the two
+//! cancel, near √(q·n).
+
+use super::first_minimiser;
+use crate::data::autocorrelations;
+use crate::error::Result;
+use crate::inference::moments::Moments;
+use crate::math::sums::{mean, prefix_sums, sum_pairs};
+use crate::runtime::Runtime;
+
+/// Below one, because the allowance for fitted terms makes up part of the understatement.
+const CENTRE: f64 = 0.63;
+const GRID_RATIO: f64 = 1.1;
+/// Grid points on each side of the centre; the outermost serve only as neighbours.
+const GRID_REACH: i32 = 3;
+
+pub(super) fn choose(moments: &Moments, runtime: &Runtime) -> Result<usize> {
+    let n = moments.rows() as f64;
+    let balanced = CENTRE * (memory(moments, runtime)? * n).sqrt();
+    // The floor covers memory in the products that neither residual shows alone.
+    let centre = balanced.max(n.cbrt() / 2.0);
+    let grid: Vec<usize> = (-GRID_REACH..=GRID_REACH)
+        .map(|step| (centre * GRID_RATIO.powi(step)).round().clamp(1.0, n / 4.0) as usize)
+        .collect();
+    let log_variances = log_variances(moments, &grid, runtime)?;
+    let volatilities = log_variances.windows(3).map(|near| {
+        let centre = mean(near);
+        near.iter().map(|value| (value - centre).powi(2)).sum::<f64>()
+    });
+    // Repeated grid points tie, and rounding must not break the tie.
+    let volatilities = volatilities.map(|volatility| (volatility * 1e10).round());
+    Ok(grid[1 + first_minimiser(volatilities)])
+}
+
+/// The longest memory q among the coordinates.
+///
+/// It is read from each residual's own autocorrelations, which dependence between X and Y
+/// hardly moves.
+fn memory(moments: &Moments, runtime: &Runtime) -> Result<f64> {
+    let rows = moments.rows();
+    let columns: Vec<_> = moments.x.iter().chain(&moments.y).collect();
+    let correlations =
+        runtime.map(columns.len(), |column| Ok(autocorrelations(columns[column], rows / 4)))?;
+    let (x, y) = correlations.split_at(moments.x.len());
+    let memories = moments.pairs.iter().map(|&(i, j)| pair_memory(&x[i], &y[j], rows as f64));
+    Ok(memories.fold(0.0, f64::max))
+}
+
+/// q = 2Σkρ / (1 + 2Σρ) for ρ the product of two autocorrelations.
+///
+/// The sums stop at the lag where Σρ most exceeds its own noise plus what a window that long
+/// would cost. That counts a distant seasonal lag or a long faint tail, and ignores chance.
+fn pair_memory(x: &[f64], y: &[f64], n: f64) -> f64 {
+    let (mut total, mut moment, mut noise) = (0.0, 0.0, 0.0);
+    let (mut best_margin, mut memory) = (0.0, 0.0);
+    for (lag, (x, y)) in (1..).map(f64::from).zip(x.iter().zip(y)) {
+        total += x * y;
+        moment += lag * x * y;
+        noise += (x * x + y * y) / n;
+        let margin =
+            f64::abs(total) - f64::sqrt(noise) - 1.5 * (1.0 + 2.0 * f64::abs(total)) * lag / n;
+        if margin > best_margin {
+            best_margin = margin;
+            memory = 2.0 * f64::abs(moment) / (1.0 + 2.0 * total.max(0.0));
+        }
+    }
+    memory
+}
+
+/// The log of the time-averaged variance of the centred products, under each window.
+fn log_variances(moments: &Moments, grid: &[usize], runtime: &Runtime) -> Result<Vec<f64>> {
+    let mut variances = vec![f64::MIN_POSITIVE; grid.len()];
+    for coordinate in 0..moments.dimension() {
+        runtime.checkpoint()?;
+        let values = moments.coordinate(coordinate);
+        let centre = mean(&values);
+        let sums = prefix_sums(values.iter().map(|value| value - centre));
+        for (variance, &window) in variances.iter_mut().zip(grid) {
+            let squares = sum_pairs(&sums[window..], &sums, |end, start| (end - start).powi(2));
+            *variance += squares / (window * (sums.len() - window)) as f64;
+        }
+    }
+    Ok(variances.into_iter().map(f64::ln).collect())
+}

@@ -1,0 +1,54 @@
+//! Step 4: the window over which local covariances are estimated.
+
+mod auto;
+mod published;
+
+use std::str::FromStr;
+
+use crate::error::{Error, Result, require, unknown_name};
+use crate::inference::moments::Moments;
+use crate::math::sums::argmax;
+use crate::runtime::Runtime;
+
+/// How the window is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Window {
+    /// Minimum volatility on a grid that the residuals' persistence centres.
+    #[default]
+    Auto,
+    /// The paper's minimum-volatility rule. It costs n^1.75 and tends to pick long windows.
+    Published,
+    /// This many rows, from 1 to half the series.
+    Fixed(usize),
+}
+
+impl FromStr for Window {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "published" => Ok(Self::Published),
+            _ => Err(unknown_name("window", "'auto', 'published', or a number of rows", name)),
+        }
+    }
+}
+
+impl Window {
+    pub(crate) fn choose(self, moments: &Moments, runtime: &Runtime) -> Result<usize> {
+        match self {
+            Self::Auto => auto::choose(moments, runtime),
+            Self::Published => published::choose(moments, runtime),
+            Self::Fixed(window) => {
+                let longest = moments.rows() / 2;
+                let expected = format_args!("between 1 and {longest}, half the rows");
+                require((1..=longest).contains(&window), "window", expected, window)?;
+                Ok(window)
+            }
+        }
+    }
+}
+
+fn first_minimiser(volatilities: impl IntoIterator<Item = f64>) -> usize {
+    argmax(volatilities.into_iter().map(|volatility| -volatility))
+}

@@ -1,0 +1,147 @@
+//! Steps 3 to 10 for Python.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::residual::Residual;
+use super::runtime::Runtime;
+use crate::{Window, inference};
+
+#[derive(FromPyObject)]
+enum WindowOption {
+    Rule(String),
+    Rows(usize),
+}
+
+/// The settings of a test, checked.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Options(crate::Options);
+
+#[pymethods]
+impl Options {
+    #[new]
+    #[pyo3(signature = (*, statistic, norm, window, standardize, draws, alpha, seed))]
+    fn new(
+        statistic: &str,
+        norm: f64,
+        window: WindowOption,
+        standardize: bool,
+        draws: usize,
+        alpha: f64,
+        seed: u64,
+    ) -> PyResult<Self> {
+        let statistic = statistic.parse()?;
+        let window = match window {
+            WindowOption::Rule(rule) => rule.parse()?,
+            WindowOption::Rows(rows) => Window::Fixed(rows),
+        };
+        let options = crate::Options {
+            statistic,
+            norm,
+            window,
+            standardize,
+            draws,
+            alpha,
+            seed,
+            ..Default::default()
+        };
+        options.validate()?;
+        Ok(Self(options))
+    }
+}
+
+/// The products of the given pairs of residuals; by default of all, with Y changing fastest.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Moments(inference::Moments);
+
+#[pymethods]
+impl Moments {
+    #[new]
+    #[pyo3(signature = (x, y, pairs=None))]
+    fn new(
+        x: Vec<Bound<'_, Residual>>,
+        y: Vec<Bound<'_, Residual>>,
+        pairs: Option<Vec<(usize, usize)>>,
+    ) -> PyResult<Self> {
+        let [x, y] = [x, y].map(|side| side.iter().map(|r| (*r.get().0).clone()).collect());
+        Ok(Self(inference::Moments::new(x, y, pairs)?))
+    }
+
+    fn test(&self, py: Python<'_>, options: &Options, runtime: &Runtime) -> PyResult<Outcome> {
+        let outcome = runtime.run(py, |runtime| {
+            inference::test(&self.0, &crate::Options { runtime, ..options.0.clone() })
+        })?;
+        Ok(Outcome {
+            statistic: outcome.statistic,
+            pvalue: outcome.pvalue,
+            critical_value: outcome.critical_value,
+            reject: outcome.reject,
+            window: outcome.window,
+            path: outcome.path.into_pyarray(py).unbind(),
+            null_distribution: outcome.null_distribution.into_pyarray(py).unbind(),
+            pairs: outcome.pairs.into_iter().map(Pair::from).collect(),
+            episodes: outcome.episodes.into_iter().map(Episode::from).collect(),
+        })
+    }
+}
+
+/// See [`crate::Outcome`].
+#[pyclass(frozen, get_all, module = "dgcm._core")]
+pub(super) struct Outcome {
+    statistic: f64,
+    pvalue: f64,
+    critical_value: f64,
+    reject: bool,
+    window: usize,
+    path: Py<PyArray1<f64>>,
+    null_distribution: Py<PyArray1<f64>>,
+    pairs: Vec<Pair>,
+    episodes: Vec<Episode>,
+}
+
+/// See [`crate::Pair`].
+#[pyclass(frozen, get_all, module = "dgcm._core")]
+#[derive(Clone)]
+pub(super) struct Pair {
+    x: usize,
+    y: usize,
+    statistic: f64,
+    pvalue: f64,
+    correlation: f64,
+    confidence_interval: (f64, f64),
+}
+
+impl From<crate::Pair> for Pair {
+    fn from(crate::Pair { x, y, statistic, pvalue, effect }: crate::Pair) -> Self {
+        let (correlation, confidence_interval) = (effect.correlation, (effect.low, effect.high));
+        Self { x, y, statistic, pvalue, correlation, confidence_interval }
+    }
+}
+
+/// See [`crate::Episode`]; its rows run from `start` up to `stop`.
+#[pyclass(frozen, get_all, module = "dgcm._core")]
+#[derive(Clone)]
+pub(super) struct Episode {
+    start: usize,
+    stop: usize,
+    pair: usize,
+    positive: bool,
+    statistic: f64,
+    pvalue: f64,
+}
+
+impl From<crate::Episode> for Episode {
+    fn from(crate::Episode { rows, pair, positive, statistic, pvalue }: crate::Episode) -> Self {
+        Self { start: rows.start, stop: rows.end, pair, positive, statistic, pvalue }
+    }
+}
+
+#[pyfunction]
+pub(super) fn covariance_factors<'py>(
+    x: PyReadonlyArray2<'py, f64>,
+    y: PyReadonlyArray2<'py, f64>,
+    window: usize,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (py, x, y) = (x.py(), x.as_array(), y.as_array());
+    Ok(py.detach(|| crate::covariance_factors(x, y, window))?.into_pyarray(py))
+}

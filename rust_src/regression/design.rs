@@ -1,0 +1,119 @@
+//! The inputs of a regression: time and the covariates.
+
+use fearless_simd::Level;
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::chunk::{Padded, chunk_count};
+use super::variable::{Covariate, Squash, Variable};
+use crate::data::{Timeline, checked_column, checked_columns};
+use crate::error::{Input, Result, require};
+use crate::limits::check_size;
+use crate::runtime::Runtime;
+
+const TIME_BINS: usize = 512;
+const COVARIATE_BINS: usize = 64;
+
+/// What turns raw rows into a [`Design`].
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "python", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Encoding {
+    /// The first fitted time, and how far the last is from it.
+    pub start: f64,
+    pub span: f64,
+    /// The covariates that vary, in an order that depends on their values alone.
+    pub covariates: Vec<Covariate>,
+}
+
+impl Encoding {
+    /// A time in the coordinate of the time variable.
+    pub fn time_value(&self, time: f64) -> f64 {
+        if self.span > 0.0 { 2.0 * (time - self.start) / self.span - 1.0 } else { 0.0 }
+    }
+}
+
+/// Time and the covariates over all rows.
+pub(super) struct Design {
+    pub encoding: Encoding,
+    /// Time, then [`Encoding::covariates`].
+    pub variables: Vec<Variable>,
+    /// Steps since the first fitted time.
+    pub ticks: Padded,
+    /// One for each row; as weights, they also silence the padding.
+    pub ones: Padded,
+    pub level: Level,
+}
+
+impl Design {
+    pub fn new(z: ArrayView2<'_, f64>, timeline: &Timeline, runtime: &Runtime) -> Result<Self> {
+        check_size(z.nrows(), [1, 1, z.ncols()], 1)?;
+        let mut columns = checked_columns(z, Input::Z, timeline.rows())?;
+        let (time, span) = (timeline.ticks(), timeline.span());
+        let mut learnt = Vec::new();
+        for (column, values) in columns.iter_mut().enumerate() {
+            runtime.checkpoint()?;
+            learnt.extend(Covariate::learn(column, values));
+        }
+        learnt.sort_by(|a, b| {
+            let coarse = |c: &Covariate| columns[c.column].iter().map(|v| (v * 1e4 + 0.371) as i64);
+            coarse(a).cmp(coarse(b))
+        });
+        Self::build(Encoding { start: time[0], span, covariates: learnt }, time, columns, runtime)
+    }
+
+    /// New rows, in any order, under the encoding of earlier ones.
+    pub fn encode(
+        encoding: &Encoding,
+        z: ArrayView2<'_, f64>,
+        time: ArrayView1<'_, f64>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        require(!time.is_empty(), "time", "at least one row long", "none")?;
+        let time = checked_column(time, Input::Time, z.nrows())?;
+        let mut columns = checked_columns(z, Input::Z, z.nrows())?;
+        for Covariate { column, units, .. } in &encoding.covariates {
+            require(*column < columns.len(), "z", "as wide as when fitted", columns.len())?;
+            columns[*column].iter_mut().for_each(|value| *value = units.to_standard(*value));
+        }
+        Self::build(encoding.clone(), &time, columns, runtime)
+    }
+
+    fn build(
+        encoding: Encoding,
+        time: &[f64],
+        mut columns: Vec<Vec<f64>>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let clock: Vec<f64> = time.iter().map(|&time| encoding.time_value(time)).collect();
+        let bins = |most: usize| time.len().clamp(2, most);
+        let mut variables = vec![Variable::new(&clock, &Squash::clamp_only(), bins(TIME_BINS))];
+        for covariate in &encoding.covariates {
+            runtime.checkpoint()?;
+            let values = std::mem::take(&mut columns[covariate.column]);
+            variables.push(Variable::new(&values, &covariate.squash, bins(COVARIATE_BINS)));
+        }
+        Ok(Self {
+            ticks: Padded::new(time.iter().map(|time| time - encoding.start)),
+            ones: Padded::new(time.iter().map(|_| 1.0)),
+            encoding,
+            variables,
+            level: runtime.level,
+        })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ones.len()
+    }
+
+    pub fn chunks(&self) -> usize {
+        chunk_count(self.rows())
+    }
+
+    /// The numbers of the variables that are covariates.
+    pub fn covariates(&self) -> std::ops::Range<usize> {
+        1..self.variables.len()
+    }
+
+    pub fn covariate(&self, variable: usize) -> &Covariate {
+        &self.encoding.covariates[variable - 1]
+    }
+}

@@ -1,0 +1,49 @@
+//! Whether a column has any noise left to test.
+
+use super::design::Design;
+use super::variable::same_level;
+use crate::math::sums::root_mean_square;
+
+/// Only a fit that leaves less than this share of the spread can be exact in truth.
+const NEARLY_EXACT: f64 = 0.05;
+const SAMPLE: usize = 4096;
+
+/// Whether `residual` is only rounding, or only the misfit of an exact function of one covariate.
+///
+/// Two such misfits are both functions of Z, and would look dependent.
+pub(super) fn is_determined(
+    design: &Design,
+    target: &[f64],
+    residual: &[f64],
+    rounding: f64,
+) -> bool {
+    let size = root_mean_square(residual);
+    if size <= rounding || size > NEARLY_EXACT {
+        return size <= rounding;
+    }
+    let rows = || (0..target.len()).step_by(target.len().div_ceil(SAMPLE));
+    design.covariates().any(|variable| {
+        let z = &design.variables[variable].value;
+        let mut order: Vec<usize> = rows().collect();
+        order.sort_by(|&a, &b| z[a].total_cmp(&z[b]));
+        order.dedup_by(|a, b| same_level(z[*a], z[*b]));
+        // No neighbour can predict noise, but neighbours predict a function far better than any fit.
+        let predicted = order.windows(5).filter(|near| {
+            let interpolated = interpolate(
+                [near[0], near[1], near[3], near[4]].map(|r| (z[r], target[r])),
+                z[near[2]],
+            );
+            (target[near[2]] - interpolated).abs() < 0.1 * residual[near[2]].abs()
+        });
+        order.len() >= 50 && 3 * predicted.count() > 2 * order.len()
+    })
+}
+
+/// Lagrange's cubic through four points, at `at`.
+fn interpolate(points: [(f64, f64); 4], at: f64) -> f64 {
+    let term = |&(x, y): &(f64, f64)| {
+        let others = points.iter().filter(|other| other.0 != x);
+        y * others.map(|other| (at - other.0) / (x - other.0)).product::<f64>()
+    };
+    points.iter().map(term).sum()
+}

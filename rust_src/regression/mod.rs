@@ -1,0 +1,34 @@
+//! Steps 1 and 2: the sieve, a regression on the covariates and time that finds its own terms.
+//!
+//! [`Regression`] is the one door, and [`Fit`] what comes back through it.
+
+mod basis;
+mod chunk;
+mod design;
+mod determined;
+mod finding;
+mod fit;
+mod gram;
+mod hints;
+mod model;
+mod noise;
+mod projection;
+mod residual;
+mod search;
+mod selection;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod variable;
+
+pub use self::finding::Finding;
+pub(crate) use self::fit::{Fit, Regression};
+pub use self::hints::Hints;
+pub(crate) use self::residual::{Absorbed, NoNoise, Residual};
+#[cfg(feature = "python")]
+pub(crate) use self::{model::Model, selection::Selection};
+
+/// The fewest rows that the regression accepts with this many covariates and hints.
+pub fn rows_needed(covariates: usize) -> usize {
+    covariates.saturating_add(2).saturating_mul(4).max(20)
+}

@@ -1,0 +1,39 @@
+//! One column's regression, kept so that it can predict new rows.
+
+#![cfg_attr(not(feature = "python"), allow(dead_code, reason = "only estimators predict"))]
+#![expect(private_interfaces, reason = "outside the regression, a model is opaque")]
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::design::{Design, Encoding};
+use super::terms::Shape;
+use crate::data::Units;
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+/// Users store these as JSON, so every name in them is fixed.
+#[derive(Clone)]
+#[cfg_attr(feature = "python", derive(serde::Serialize, serde::Deserialize), serde(tag = "format"))]
+pub(crate) enum Model {
+    #[cfg_attr(feature = "python", serde(rename = "constant-1"))]
+    Constant { value: f64 },
+    #[cfg_attr(feature = "python", serde(rename = "sieve-1"))]
+    Fitted { encoding: Encoding, units: Units, shape: Shape },
+}
+
+impl Model {
+    pub fn predict(
+        &self,
+        z: ArrayView2<'_, f64>,
+        time: ArrayView1<'_, f64>,
+        runtime: &Runtime,
+    ) -> Result<Vec<f64>> {
+        match self {
+            Self::Constant { value } => Ok(vec![*value; time.len()]),
+            Self::Fitted { encoding, units, shape } => {
+                let standard = shape.evaluate(&Design::encode(encoding, z, time, runtime)?);
+                Ok(standard.into_iter().map(|value| units.to_original(value)).collect())
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What a regression leaves of one column, and what the test must know about how it was made.
+
+use std::sync::Arc;
+
+use super::noise::local_weights;
+use crate::data::Units;
+use crate::math::sums::{dot, mean, normalize};
+
+/// Why a column has nothing to test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NoNoise {
+    Constant,
+    /// An exact function of Z and time.
+    Determined,
+}
+
+/// What fitting took from the noise. The default, nothing, is for residuals made elsewhere.
+#[derive(Debug, Default)]
+pub(crate) struct Absorbed {
+    /// The terms of the regression, each of which took a row's worth of variance.
+    pub terms: usize,
+    /// How much a row's fit depended on the rows 1, 2, ... steps away.
+    pub leverages: Vec<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Residual {
+    pub values: Vec<f64>,
+    /// What multiplied each row, unless its scale was taken as constant.
+    #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "only features read it"))]
+    pub weights: Option<Vec<f64>>,
+    pub absorbed: Arc<Absorbed>,
+}
+
+impl Residual {
+    /// A residual made elsewhere. If `standardize`, it is centred and divided by its local scale.
+    pub fn given(mut values: Vec<f64>, standardize: bool) -> Result<Self, NoNoise> {
+        if standardize {
+            standardize_locally(&mut values)?;
+        } else if values.iter().all(|&value| value == values[0]) {
+            return Err(NoNoise::Constant);
+        }
+        Ok(Self { values, weights: None, absorbed: Arc::default() })
+    }
+}
+
+fn standardize_locally(values: &mut [f64]) -> Result<(), NoNoise> {
+    let units = Units::standardize(values).ok_or(NoNoise::Constant)?;
+    if let Some(weights) = local_weights(values, None, &[]) {
+        // The mean of the loud stretches must not be blown up in the quiet ones.
+        let weighted: f64 = values.iter().zip(&weights).map(|(value, w)| value * w * w).sum();
+        let centre = weighted / dot(&weights, &weights);
+        values
+            .iter_mut()
+            .zip(weights)
+            .for_each(|(value, weight)| *value = (*value - centre) * weight);
+        let shift = mean(values);
+        values.iter_mut().for_each(|value| *value -= shift);
+    }
+    normalize(values, units.orientation());
+    Ok(())
+}

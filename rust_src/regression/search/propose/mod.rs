@@ -1,0 +1,161 @@
+//! Cheap, lenient searches of the residuals for chains worth offering to the selection rule.
+//!
+//! Gains here are estimates. They decide what gets looked at, never what gets in.
+
+mod edges;
+mod products;
+mod seasons;
+mod shifts;
+
+use std::sync::Arc;
+
+use super::price::Prices;
+use crate::error::Result;
+use crate::math::sums::dot;
+use crate::regression::chunk::Padded;
+use crate::regression::design::Design;
+use crate::regression::noise::Autoregression;
+use crate::regression::terms::{Chain, Family, Shape, Terms};
+use crate::regression::variable::TIME;
+use crate::runtime::Runtime;
+
+/// A chain is proposed when its estimated gain reaches this share of its price.
+const LENIENCE: f64 = 0.6;
+/// The most fitted effects that are searched for breaks and seasons of their own.
+const MOST_SCANNED_EFFECTS: usize = 6;
+
+struct Proposal {
+    terms: Terms,
+    /// By how much its estimated gain exceeds the lenient price.
+    margin: f64,
+}
+
+/// The present fit, as the searches see it.
+pub(super) struct Current<'a> {
+    pub design: &'a Design,
+    pub prices: &'a Prices,
+    pub model: &'a Shape,
+    pub weights: &'a Padded,
+    /// The residual times the weights.
+    pub residual: &'a [f64],
+    pub noise: Autoregression,
+    /// The variance of the weighted innovations.
+    pub variance: f64,
+    /// The variance of the residual, on the scale of an average row.
+    pub leftover: f64,
+}
+
+/// A residual laid against one parent, ready to be summed over stretches or seasons.
+struct Evidence {
+    parent: Option<Arc<Shape>>,
+    /// Residual times loading, where the loading is the parent times the weight.
+    values: Vec<f64>,
+    /// The squared loading.
+    mass: Vec<f64>,
+    /// The variance of a sum of values, per unit of mass, were they uncorrelated.
+    variance: f64,
+}
+
+impl Evidence {
+    fn new(fit: &Current<'_>, parent: Option<&Arc<Shape>>, residual: &[f64]) -> Self {
+        let mut mass = parent.map_or_else(|| fit.design.ones.to_vec(), |p| p.evaluate(fit.design));
+        mass.iter_mut().zip(fit.weights.iter()).for_each(|(loading, weight)| *loading *= weight);
+        let values = mass.iter().zip(residual).map(|(loading, r)| loading * r).collect();
+        mass.iter_mut().for_each(|loading| *loading *= *loading);
+        let variance = dot(residual, residual) / residual.len() as f64;
+        Self { parent: parent.cloned(), values, mass, variance }
+    }
+
+    fn chain(&self, family: Family) -> Chain {
+        Chain { parent: self.parent.clone(), family }
+    }
+}
+
+impl Current<'_> {
+    /// The least estimated gain at which the first `count` terms of `chain` are proposed.
+    fn bar(&self, chain: &Chain, count: usize) -> f64 {
+        let price = self.prices.of(chain);
+        // Noise alone gains one for each term, so lenience applies to the rest.
+        let chance = count.saturating_sub(2) as f64;
+        chance + LENIENCE * (price.total(count) - chance)
+    }
+
+    /// Offers `count` terms of `chain` if `gain` would nearly pay for the first `paid` of them.
+    fn propose(&self, chain: Chain, gain: f64, paid: usize, count: usize) -> Option<Proposal> {
+        let margin = gain - self.bar(&chain, paid);
+        let count = count.min(chain.family.capacity(self.design));
+        (margin > 0.0 && count > 0).then_some(Proposal { terms: Terms { chain, count }, margin })
+    }
+
+    /// Everything worth offering, most promising first.
+    pub fn proposals(&self, with_seasons: bool, runtime: &Runtime) -> Result<Vec<Terms>> {
+        let scores = self.noise.scores(self.residual);
+        let effects = products::effects(self, runtime)?;
+        let mut found = products::propose(self, &effects, &scores, runtime)?;
+
+        let timed = self.design.encoding.span > 0.0;
+        let with_seasons = with_seasons && timed;
+        let periodic = |evidence: &Evidence| match with_seasons {
+            true => seasons::from_periodogram(self, evidence),
+            false => Vec::new(),
+        };
+        if timed {
+            let raw = Evidence::new(self, None, self.residual);
+            found.extend(edges::propose(self, &raw, TIME));
+            found.extend(periodic(&raw));
+        }
+        runtime.checkpoint()?;
+        let whitened = Evidence::new(self, None, &scores);
+        if with_seasons {
+            found.extend(seasons::from_folding(self, &whitened));
+        }
+        for variable in self.design.covariates() {
+            runtime.checkpoint()?;
+            found.extend(edges::propose(self, &whitened, variable));
+        }
+        drop(whitened);
+
+        let slopes =
+            self.design.covariates().map(|variable| Shape::single(Family::Linear { variable }));
+        // A break in the trend is found directly, so the trend is no parent here.
+        let effects = effects
+            .into_iter()
+            .filter(|effect| effect.is_seasonal() || effect.variables() != [TIME]);
+        for parent in slopes.chain(effects.take(MOST_SCANNED_EFFECTS)) {
+            runtime.checkpoint()?;
+            let evidence = Evidence::new(self, Some(&parent), &scores);
+            let own = parent.variables();
+            found.extend(edges::propose(self, &evidence, TIME));
+            // Whitening would blunt a slow season in the size of a fast one.
+            let raw =
+                parent.is_seasonal().then(|| Evidence::new(self, Some(&parent), self.residual));
+            found.extend(periodic(raw.as_ref().unwrap_or(&evidence)));
+            for variable in self.partners(&own) {
+                found.extend(edges::propose(self, &evidence, variable));
+            }
+        }
+        found.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+        let terms = found.into_iter().map(|proposal| proposal.terms);
+        Ok(terms.filter(|terms| with_seasons || !terms.chain.family.is_seasonal()).collect())
+    }
+
+    /// The other covariates that already interact with `variables` in the model.
+    fn partners(&self, variables: &[usize]) -> Vec<usize> {
+        let chains: Vec<_> = self.model.0.iter().map(|(chain, _)| chain.variables()).collect();
+        let interacts = |other: &usize| {
+            chains.iter().any(|c| c.contains(other) && variables.iter().all(|v| c.contains(v)))
+        };
+        self.design.covariates().filter(|v| !variables.contains(v)).filter(interacts).collect()
+    }
+}
+
+/// The median of up to about 32 evenly spaced `values`; zero when there are none.
+fn rough_median(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let stride = (values.len() / 32).max(1);
+    let mut sample: Vec<f64> = values.step_by(stride).collect();
+    if sample.is_empty() {
+        return 0.0;
+    }
+    let middle = sample.len() / 2;
+    *sample.select_nth_unstable_by(middle, f64::total_cmp).1
+}
