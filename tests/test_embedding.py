@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import dgcm
-from dgcm._engine import thread_budget
+from dgcm._threads import thread_count
 
 DATA = dgcm.simulate.correlated_errors(600, 0.1, rng=0)
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and signals")
@@ -47,10 +47,10 @@ def test_it_works_after_a_fork():
 
 def test_joblib_workers_share_the_cores(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    budgets = joblib.Parallel(2)(joblib.delayed(thread_budget)(None) for _ in range(2))
+    budgets = joblib.Parallel(2)(joblib.delayed(thread_count)(None) for _ in range(2))
     assert sum(budgets) <= max(2, joblib.cpu_count())
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert thread_budget(None) == 1
+    assert thread_count(None) == 1
 
 
 def test_the_gil_is_released(rng):

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import dgcm
-from dgcm._monitor.evidence import RowEvidence
+from dgcm._methods.monitor.evidence import RowEvidence
 from scenarios import SCENARIOS
 from scenarios.standard import persistent
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -62,20 +62,30 @@ def awkward_tables(draw):
     return table + draw(st.sampled_from([0, 1e-300, 1e-9, 1, 1e200])) * noise
 
 
+@st.composite
+def noisy_tables(draw):
+    shape = draw(st.integers(30, 90)), draw(st.integers(2, 5))
+    noise = np.random.default_rng(draw(st.integers(0, 99))).standard_t(3, shape)
+    return draw(st.sampled_from([1e-100, 1e-9, 1, 1e100])) * noise
+
+
+@pytest.mark.parametrize("tables", [awkward_tables, noisy_tables])
+@settings(max_examples=100)
 @given(
-    awkward_tables(),
-    st.fixed_dictionaries(
+    data=st.data(),
+    options=st.fixed_dictionaries(
         {
             "statistic": KINDS,
             "norm": st.sampled_from([2, 2.5, 1e4, 1e300, math.inf]),
-            "window": st.sampled_from(["auto", "published", 1, 7]),
+            "window": st.sampled_from(["auto", "published", 1, 5]),
             "standardize": st.booleans(),
             "n_resamples": st.integers(1, 40),
         }
     ),
-    st.sampled_from(["residuals", "linear", "nonlinear"]),
+    mode=st.sampled_from(["residuals", "linear", "nonlinear"]),
 )
-def test_any_input_gives_finite_numbers_or_a_value_error(table, options, mode):
+def test_numbers_are_finite_and_only_awkward_input_is_refused(tables, data, options, mode):
+    table = data.draw(tables())
     try:
         if mode == "residuals":
             result = dgcm.residual_test(table[:, 0], table[:, 1:], **options)
@@ -84,7 +94,10 @@ def test_any_input_gives_finite_numbers_or_a_value_error(table, options, mode):
                 table[:, 0], table[:, 1], table[:, 2:], features=mode, **options
             )
     except dgcm.UntestableError:
-        return
+        if tables is awkward_tables:
+            return
+        raise
+    assert result.note is None or tables is awkward_tables
     assert 0 < result.pvalue <= 1
     effects = [(pair.correlation, *pair.confidence_interval) for pair in result.pairs]
     for values in (

@@ -1,15 +1,19 @@
 """Many tests at once."""
 
+import io
 import pickle
+import sys
+from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import tqdm.auto
 from statsmodels.stats.multitest import multipletests
 
 import dgcm
-from dgcm import _engine
+from dgcm import _core
+from dgcm._testing import parallel
 
 
 @pytest.fixture
@@ -78,30 +82,67 @@ def test_a_shared_trend_gives_no_discoveries(rng):
 
 def test_rows_share_their_regressions(frame, monkeypatch):
     designs = []
-    design = _engine.Design
-    monkeypatch.setattr(_engine, "Design", lambda *args: designs.append(args) or design(*args))
+    design = _core.Regression
+    monkeypatch.setattr(_core, "Regression", lambda *a, **k: designs.append(a) or design(*a, **k))
     dgcm.independence_table(frame.fillna(0), n_jobs=1)
     assert len(designs) == 5
 
 
-def test_progress_shows_only_when_watched_or_asked_for(frame, capsys):
-    dgcm.independence_table(frame)
-    assert not capsys.readouterr().err
-    dgcm.independence_table(frame, progress=True)
-    assert "/18" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("terminal", "long", "progress", "shown"),
+    [
+        (False, True, None, False),
+        (True, False, None, False),
+        (True, True, None, True),
+        (True, True, False, False),
+        (False, False, True, True),
+    ],
+)
+def test_progress_shows_only_when_asked_for_or_long_and_watched(
+    frame, monkeypatch, terminal, long, progress, shown
+):
+    class Screen(io.StringIO):
+        def isatty(self):
+            return terminal
+
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    monkeypatch.setattr(parallel, "_SECONDS_BEFORE_PROGRESS", 0 if long else 1000)
+    monkeypatch.setattr(tqdm.auto, "tqdm", partial(tqdm.auto.tqdm, mininterval=0, miniters=1))
+    dgcm.independence_table(frame, progress=progress)
+    assert "18/18" in screen.getvalue() if shown else not screen.getvalue()
 
 
-def test_a_dask_cluster_gives_identical_results(frame):
-    from dask.distributed import Client, get_task_stream
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"window": 100}, "window"), ({"regressor": dgcm.Sieve(breaks=[100])}, "breaks")],
+)
+def test_an_option_that_a_short_row_cannot_take_costs_only_that_row(frame, options, cause):
+    frame.loc[:200, "d"] = np.nan
+    table = dgcm.independence_table(frame, [("a", "b"), ("a", "d")], **options)
+    assert table[0].error is None
+    assert cause in table[1].error
+    graph = dgcm.discover(frame, max_lag=1, **options)
+    assert ("a", "d", 1) in graph.skipped or "d" in graph.skipped
+    assert ("a", "b", 0) not in graph.skipped
+    assert all(cause in reason for reason in graph.skipped.values())
 
-    local = dgcm.independence_table(frame).rows, dgcm.discover(frame, max_lag=1).links
-    cluster = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with Client(**cluster), joblib.parallel_config(backend="dask"), get_task_stream() as stream:
-        remote = dgcm.independence_table(frame).rows, dgcm.discover(frame, max_lag=1).links
-    assert remote == local
-    assert len(stream.data) > 1
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"window": 200}, "window"), ({"regressor": dgcm.Sieve(1)}, "periods")]
+)
+def test_an_impossible_option_is_not_an_empty_answer(frame, options, cause):
+    for call in (
+        lambda: dgcm.independence_table(frame.assign(flat=1.0), **options),
+        lambda: dgcm.discover(frame, max_lag=1, **options),
+        lambda: dgcm.ConditionalSelector(**options).fit(frame[["a", "c"]], frame.b),
+    ):
+        with pytest.raises(ValueError, match=cause) as caught:
+            call()
+        assert not isinstance(caught.value, dgcm.UntestableError)
+
+
+def test_a_table_does_not_see_later_changes_to_its_data(rng):
+    data = rng.standard_normal((200, 2))
+    table = dgcm.independence_table(data)
+    data[:, 1] += data[:, 0]
+    assert table.result(0).pvalue == table[0].pvalue

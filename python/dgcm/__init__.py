@@ -7,20 +7,23 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from dgcm import adapters, simulate
-from dgcm._discovery import Graph, Link, discover
-from dgcm._engine import VERSION as __version__
-from dgcm._granger import GrangerResult, granger_test
-from dgcm._independence import covariance_factors, independence_test, residual_test
-from dgcm._input import lag, lead
-from dgcm._monitor import Monitor
-from dgcm._result import Episode, IndependenceResult, Pair
-from dgcm._table import ResultTable, Row, independence_table
-from dgcm._types import NoNoiseWarning, UntestableError
+from dgcm._core import VERSION as __version__
+from dgcm._data.lags import lag, lead
+from dgcm._errors import NoNoiseWarning, UntestableError
+from dgcm._methods.discovery.search import discover
+from dgcm._methods.granger import granger_test
+from dgcm._methods.independence import covariance_factors, independence_test, residual_test
+from dgcm._methods.monitor.stream import Monitor
+from dgcm._methods.result_table import ResultTable, Row
+from dgcm._methods.table import independence_table
+from dgcm._results.granger import GrangerResult
+from dgcm._results.graph import Graph, Link
+from dgcm._results.independence import Episode, IndependenceResult, Pair
 
 if TYPE_CHECKING:
-    from dgcm._regression.published import PublishedSieve
-    from dgcm._regression.sieve import Sieve
-    from dgcm._selector import ConditionalSelector
+    from dgcm._methods.selector import ConditionalSelector
+    from dgcm._regression.published_sieve import PublishedSieve
+    from dgcm._regression.sieve_estimator import Sieve
 
 __all__ = [
     "ConditionalSelector",
@@ -52,9 +55,9 @@ __all__ = [
 
 # These need scikit-learn, which takes most of a second to import.
 _ESTIMATORS = {
-    "ConditionalSelector": "dgcm._selector",
-    "PublishedSieve": "dgcm._regression.published",
-    "Sieve": "dgcm._regression.sieve",
+    "ConditionalSelector": "dgcm._methods.selector",
+    "PublishedSieve": "dgcm._regression.published_sieve",
+    "Sieve": "dgcm._regression.sieve_estimator",
 }
 
 if not TYPE_CHECKING:

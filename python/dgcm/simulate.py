@@ -8,21 +8,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy import cos, exp, pi, sin
+from numpy.typing import ArrayLike
 
-from dgcm._types import Floats, checked_int
+from dgcm._aliases import Floats, Seed
+from dgcm._checks import checked_int, checks_keywords
 
 __all__ = ["additive_effect", "correlated_errors", "tvar", "unconditional"]
 
-Curve: TypeAlias = float | Callable[[Floats], Any]
+Curve: TypeAlias = float | Callable[[Floats], ArrayLike]
 
 _MOST_ROWS = 50_000_000
 
 
-def tvar(n: int, beta: Curve, sigma: Curve = 1.0, *, rng: Any = None) -> Floats:
+@checks_keywords
+def tvar(n: int, beta: Curve, sigma: Curve = 1.0, *, rng: Seed = None) -> Floats:
     """X_t = beta(t/n) X_{t-1} + sigma(t/n) e_t, with both curves held at u = 0 before the start.
 
     >>> tvar(500, lambda u: 0.9 * u, rng=0).shape
@@ -32,8 +35,9 @@ def tvar(n: int, beta: Curve, sigma: Curve = 1.0, *, rng: Any = None) -> Floats:
     return _recurse(_on(u, beta, "beta"), _on(u, sigma, "sigma"), _shocks(u, rng))
 
 
+@checks_keywords
 def correlated_errors(
-    n: int, rho: Curve = 0.0, k: float = 2, *, rng: Any = None
+    n: int, rho: Curve = 0.0, k: float = 2, *, rng: Seed = None
 ) -> tuple[Floats, Floats, Floats]:
     """The paper's first design, as (x, y, z). The null holds when `rho` is 0.
 
@@ -50,8 +54,9 @@ def correlated_errors(
     return x, y, z
 
 
+@checks_keywords
 def additive_effect(
-    n: int, beta: Curve = 0.0, k: float = 2, *, rng: Any = None
+    n: int, beta: Curve = 0.0, k: float = 2, *, rng: Seed = None
 ) -> tuple[Floats, Floats, Floats]:
     """The paper's second design, as (x, y, z). X adds `beta` times itself to Y."""
     u, rng = _clock(n), np.random.default_rng(rng)
@@ -62,8 +67,9 @@ def additive_effect(
     return x, mean + _on(u, beta, "beta")[1:] * x + y_error, z
 
 
+@checks_keywords
 def unconditional(
-    n: int, rho: Curve = 0.0, k: float = 4, *, rng: Any = None
+    n: int, rho: Curve = 0.0, k: float = 4, *, rng: Seed = None
 ) -> tuple[Floats, Floats]:
     """The paper's design without Z, as (x, y). `k` sets how wiggly the means are in time."""
     x_error, y_error = _error_pair(u := _clock(n), rho, np.random.default_rng(rng))
@@ -78,7 +84,7 @@ def _clock(n: int) -> Floats:
     return np.linspace(0, 1, checked_int("n", n, 1, _MOST_ROWS) + 1)
 
 
-def _shocks(u: Floats, rng: Any) -> Floats:
+def _shocks(u: Floats, rng: Seed) -> Floats:
     return np.random.default_rng(rng).standard_normal(len(u))
 
 

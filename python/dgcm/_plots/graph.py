@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,23 +11,28 @@ from matplotlib.patches import FancyArrowPatch
 
 from dgcm._plots.style import INK, LITERAL, new_figure, sign_colour
 
-if TYPE_CHECKING:
-    from dgcm._discovery import Graph, Link
-
 _BEND = 0.15
 
 
-def plot_graph(graph: Graph) -> Figure:
-    size = min(12.0, 5.5 + 0.15 * len(graph.series))
+class Edge(NamedTuple):
+    source: Hashable
+    target: Hashable
+    lag: int
+    directed: bool
+    strength: float
+
+
+def plot_graph(series: Sequence[Hashable], every_edge: Iterable[Edge]) -> Figure:
+    size = min(12.0, 5.5 + 0.15 * len(series))
     figure = new_figure(
         "Links and their lags\nRed is positive, blue negative, and dashed same-time", size, size
     )
     axes = figure.subplots()
     # Points are complex numbers, so that multiplying by 1j turns a right angle.
-    turns = 0.25 - np.arange(len(graph.series)) / len(graph.series)
-    places = dict(zip(graph.series, np.exp(2j * np.pi * turns).tolist(), strict=True))
-    edges: dict[tuple[Hashable, Hashable, bool], list[Link]] = {}
-    for link in graph.links:
+    turns = 0.25 - np.arange(len(series)) / len(series)
+    places = dict(zip(series, np.exp(2j * np.pi * turns).tolist(), strict=True))
+    edges: dict[tuple[Hashable, Hashable, bool], list[Edge]] = {}
+    for link in every_edge:
         if link.source != link.target:
             edges.setdefault((link.source, link.target, link.directed), []).append(link)
     for (source, target, directed), links in edges.items():

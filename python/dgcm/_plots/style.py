@@ -9,7 +9,7 @@ from matplotlib import dates, pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dgcm._types import Array
+from dgcm._aliases import Array
 
 INK, FAINT, POSITIVE, NEGATIVE = "#1f2d3d", "#8a94a0", "#c2452d", "#2a6fb0"
 

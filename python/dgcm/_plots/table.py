@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from dgcm._display import percent
 from dgcm._plots.style import INK, LITERAL, new_figure
-
-if TYPE_CHECKING:
-    from dgcm._table import ResultTable
 
 _MOST_LABELS = 60
 _MOST_WRITTEN_CELLS = 400
 
 
-def plot_table(table: ResultTable) -> Figure:
+class Cell(NamedTuple):
+    """The numbers are None for a hypothesis that was not tested."""
+
+    x: str
+    y: str
+    z: str
+    correlation: float | None
+    adjusted_pvalue: float | None
+    reject: bool
+
+
+def plot_table(table: Sequence[Cell], level: str) -> Figure:
     pairs = {pair: i for i, pair in enumerate(dict.fromkeys((row.x, row.y) for row in table))}
     given = {z: j for j, z in enumerate(dict.fromkeys(row.z for row in table))}
-    title = f"Partial correlations and adjusted p-values; * is rejected at {percent(table.alpha)}"
+    title = f"Partial correlations and adjusted p-values; * is rejected at {level}"
     figure = new_figure(title, min(16, 4.5 + 0.9 * len(given)), min(16, 2 + 0.45 * len(pairs)))
     axes = figure.subplots()
     strengths = np.full((len(pairs), len(given)), np.nan)
@@ -30,7 +38,7 @@ def plot_table(table: ResultTable) -> Figure:
         strengths[i, j] = np.nan if row.correlation is None else row.correlation
         roomy = strengths.size <= _MOST_WRITTEN_CELLS
         if roomy or row.reject:
-            number = "untested" if row.error else f"{row.adjusted_pvalue:.2g}"
+            number = "untested" if row.adjusted_pvalue is None else f"{row.adjusted_pvalue:.2g}"
             colour = "white" if abs(strengths[i, j]) > 0.55 else INK
             text, weight = number * roomy + "*" * row.reject, "bold" if row.reject else "normal"
             axes.text(j, i, text, ha="center", va="center", fontsize=8, color=colour, weight=weight)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-Finding = tuple[str, list[int], float | None]
+from dgcm._core import Finding
 
 _WORDS = {
     "trend": "trend",
-    "season": "period {number:.5g}",
+    "season": "period {period:.5g}",
     "drifting season": "drifting season",
     "break": "break at {time}",
     "wave": "wave at {time}",
     "nonlinear": "nonlinear in {0}",
-    "threshold": "threshold at {0} = {number:.4g}",
+    "threshold": "threshold at {0} = {value:.4g}",
     "drift": "drifting effect of {0}",
     "index": "nonlinear in a sum of covariates",
     "interaction": "interaction of {0} and {1}",
@@ -23,8 +23,12 @@ _WORDS = {
 def describe(
     findings: Iterable[Finding], names: Sequence[str], show_time: Callable[[float], str]
 ) -> tuple[str, ...]:
-    def words(kind: str, columns: list[int], number: float | None) -> str:
-        time = show_time(number or 0.0) if "{time}" in _WORDS[kind] else None
-        return _WORDS[kind].format(*(names[c] for c in columns), number=number, time=time)
+    def words(finding: Finding) -> str:
+        return _WORDS[finding.kind].format(
+            *(names[column] for column in finding.columns),
+            period=finding.period,
+            value=finding.value,
+            time=None if finding.tick is None else show_time(finding.tick),
+        )
 
-    return tuple(dict.fromkeys(words(*finding) for finding in findings))
+    return tuple(dict.fromkeys(map(words, findings)))

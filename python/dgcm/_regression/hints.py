@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from dgcm._input.clock import Clock
-from dgcm._input.frames import to_stamps
-from dgcm._input.stamps import show
-from dgcm._types import checked_float
+from dgcm import _core
+from dgcm._checks import checked_float
+from dgcm._data.clock import Clock
+from dgcm._data.frames import to_stamps
+from dgcm._data.stamps import show
 
 
 class Hinted:
@@ -43,7 +44,7 @@ def break_ticks(breaks: Any, clock: Clock) -> list[float]:
     rows = np.searchsorted(labels, stamps.labels)
     for time, row in zip(stamps.labels, rows, strict=True):
         if not 0 < row < len(labels):
-            raise ValueError(
+            raise _core.OptionError(
                 f"breaks must lie after the first row, {show(labels[0])}, and no later than the "
                 f"last, {show(labels[-1])}; got {show(time)}"
             )

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
-from dgcm._input import Sample
-from dgcm._input.panel import Series
-from dgcm._regression.published import PublishedSieve
-from dgcm._types import Bools, Floats
+from dgcm._aliases import Bools, Floats, Regressor
+from dgcm._data.sample import Sample, Series
+from dgcm._regression.published_sieve import PublishedSieve
+from dgcm._threads import Budget, library_threads
 
 _FOLDS = 5
 
@@ -31,7 +30,7 @@ def time_folds(rows: int) -> Iterator[tuple[Bools, Bools]]:
 
 
 def learner_residual(
-    learner: Any, sample: Sample, series: Series, seed: int, threads: int
+    learner: Regressor, sample: Sample, series: Series, seed: int, budget: Budget
 ) -> Floats:
     """The residual on (Z, t/n): cross-fitted, but in sample for the paper's own estimator."""
     ticks, values = sample.clock.ticks - sample.clock.ticks[0] + 1, series.values
@@ -39,9 +38,11 @@ def learner_residual(
     everything = np.ones(len(values), dtype=bool)
     in_sample = isinstance(learner, PublishedSieve)
     fitted = np.empty(len(values))
-    with threadpool_limits(threads):
+    with library_threads(budget.threads):
         for train, test in [(everything, everything)] if in_sample else time_folds(len(values)):
-            model = _seeded_clone(learner, seed)
+            budget.checkpoint()
+            model = clone(learner, safe=False)
+            _fix_seeds(model, seed % 2**32)
             model.fit(features[train], values[train])
             fitted[test] = np.ravel(model.predict(features[test]))
     if not np.isfinite(fitted).all():
@@ -49,11 +50,18 @@ def learner_residual(
     return values - fitted
 
 
-def _seeded_clone(learner: Any, seed: int) -> Any:
-    """A fresh copy, seeded wherever the user left that open, so that the answer repeats."""
-    model = clone(learner, safe=False)
-    if hasattr(model, "get_params"):
-        parameters = model.get_params().items()
-        unset = [key for key, value in parameters if key.endswith("random_state") and value is None]
-        model.set_params(**dict.fromkeys(unset, seed % 2**32))
-    return model
+def _fix_seeds(part: Any, seed: int) -> None:
+    """Seeds a fresh clone wherever the user left that open, so that the answer repeats."""
+    if hasattr(part, "get_params") and not isinstance(part, type):
+        parameters = part.get_params()
+        unset = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
+        part.set_params(**dict.fromkeys(unset, seed))
+        # That reached every nested estimator, but not a splitter or the estimators of a grid.
+        for value in parameters.values():
+            if not hasattr(value, "get_params"):
+                _fix_seeds(value, seed)
+    elif isinstance(part, list | tuple | dict):
+        for item in part.values() if isinstance(part, dict) else part:
+            _fix_seeds(item, seed)
+    elif hasattr(part, "split") and getattr(part, "random_state", seed) is None:
+        part.random_state = seed

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
-from dgcm import _engine, _procedure
-from dgcm._input import Reader, Variable
-from dgcm._regression.residuals import Workspace
-from dgcm._settings import Options, checked_settings
-from dgcm._types import Floats, NoNoiseError
+from dgcm._aliases import Floats
+from dgcm._checks import check_keywords
+from dgcm._data.reader import Reader
+from dgcm._data.sample import Hypothesis, Variable
+from dgcm._storage import VERSION, Plain, Stored, restore
+from dgcm._testing.settings import Options, checked_settings, takes_options
+from dgcm._testing.tester import Tester
 
 __all__ = ["register"]
 
 
+@takes_options
 def register(name: str = "dgcm", *, n_jobs: int | None = None, **options: Unpack[Options]) -> str:
     """Makes the test available to causal-learn, and returns the name to pass it.
 
@@ -33,8 +35,12 @@ def register(name: str = "dgcm", *, n_jobs: int | None = None, **options: Unpack
     return name
 
 
-class _Test(CIT_Base):  # type: ignore[misc]
-    defaults: ClassVar[dict[str, Any]]
+class _Test(Stored, CIT_Base):  # type: ignore[misc]
+    """Causal-learn takes a class, so `register` makes a subclass for each name."""
+
+    _kind = "adapters.causallearn.register"
+    method: str
+    defaults: dict[str, Any]
 
     def __init__(self, data: Floats, cache_path: str | None = None, **options: Any) -> None:
         if cache_path is not None:
@@ -42,22 +48,24 @@ class _Test(CIT_Base):  # type: ignore[misc]
                 "cache_path is not supported: causal-learn keys its cache on the corners of the "
                 "data, so it can return another data set's p-values"
             )
+        check_keywords(self.method, options, ["n_jobs", *Options.__annotations__])
         super().__init__(data)
         self._options = self.defaults | options
-        reader = Reader(data)
+        rest = dict(self._options)
+        n_jobs, reader = rest.pop("n_jobs"), Reader(data)
         reader.every_column(least=2)
-        self._panel = reader.panel()
+        self._tester = Tester(reader.dataset(), checked_settings(**rest), n_jobs)
         self._pvalues: dict[tuple[int, int, tuple[int, ...]], float] = {}
 
-    @functools.cached_property
-    def _workspace(self) -> Workspace:
-        options = dict(self._options)
-        threads = _engine.thread_budget(options.pop("n_jobs"))
-        return Workspace(checked_settings(**options), threads)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        """A graph keeps its test, and causal-learn copies graphs."""
-        return _rebuild, (self.method, self.data, self._options, self._pvalues)
+        """A graph keeps its test, and causal-learn copies graphs. The subclass has no name."""
+        own = {"options": self._options, "pvalues": self._pvalues}
+        return restore, (self._kind, VERSION, {"method": self.method, "data": self.data} | own)
+
+    def _from_plain(self, data: Plain) -> None:
+        self.method, self.defaults = data["method"], data["options"]
+        _Test.__init__(self, data["data"])
+        self._pvalues.update(data["pvalues"])
 
     def __call__(self, X: int, Y: int, condition_set: Iterable[int] | None = None) -> float:
         given = tuple(
@@ -65,27 +73,20 @@ class _Test(CIT_Base):  # type: ignore[misc]
         )
         x, y = sorted((int(X), int(Y)))
         if (x, y, given) not in self._pvalues:
-            if y == self.num_features - 1 and _is_clock(self._panel.columns[y].values):
+            if y == self.num_features - 1 and _is_clock(self._tester.dataset.columns[y].values):
                 raise ValueError(
                     "the last column is a time index, as CD-NOD adds; dgcm regresses time away, "
                     "so it cannot test time itself. Use PC or FCI without that column"
                 )
-            sample = self._panel.sample([Variable(x)], [Variable(y)], list(map(Variable, given)))
-            try:
-                pvalue = _procedure.run(sample, self._workspace).pvalue
-            except NoNoiseError:
-                # What Z determines is independent of everything given Z.
-                pvalue = 1.0
-            self._pvalues[x, y, given] = pvalue
+            hypothesis = Hypothesis((Variable(x),), (Variable(y),), tuple(map(Variable, given)))
+            result = self._tester.test_if_noisy(hypothesis)
+            self._pvalues[x, y, given] = result.pvalue if result else 1.0
         return self._pvalues[x, y, given]
 
 
-def _rebuild(
-    method: str, data: Floats, options: dict[str, Any], pvalues: dict[Any, float]
-) -> _Test:
-    test: _Test = type("DGCM", (_Test,), {"defaults": options, "method": method})(data)
-    test._pvalues.update(pvalues)
-    return test
+def _rebuild(*state: Any) -> Stored:
+    """Pickles of version 1 name this function."""
+    return restore(_Test._kind, 1, state)
 
 
 def _is_clock(values: Floats) -> bool:

@@ -8,19 +8,21 @@ from typing import Any, Unpack
 import numpy as np
 from tigramite.independence_tests.independence_tests_base import CondIndTest
 
-from dgcm import _engine, _procedure
-from dgcm._input import Reader, Sample
-from dgcm._regression.residuals import Workspace
-from dgcm._result import IndependenceResult
-from dgcm._settings import Options, checked_settings
-from dgcm._types import Array, Floats, NoNoiseError
+from dgcm import _core
+from dgcm._aliases import Array, Floats
+from dgcm._data.reader import Reader
+from dgcm._data.sample import Hypothesis
+from dgcm._results.independence import IndependenceResult
+from dgcm._storage import Plain, Stored
+from dgcm._testing.settings import Options, Settings, checked_settings, takes_options
+from dgcm._testing.tester import Tester
 
 __all__ = ["DGCM"]
 
 Nodes = list[tuple[int, int]]
 
 
-class DGCM(CondIndTest):  # type: ignore[misc]
+class DGCM(Stored, CondIndTest):  # type: ignore[misc]
     """A conditional independence test for tigramite. Each row keeps its true time.
 
     Its `val` is the sum of the residual products over the stretch where that is largest, as a
@@ -35,9 +37,11 @@ class DGCM(CondIndTest):  # type: ignore[misc]
         As in `dgcm.independence_test`.
     """
 
+    _kind = "adapters.tigramite.DGCM"
     measure = "dgcm"
     two_sided = True
 
+    @takes_options
     def __init__(
         self,
         *,
@@ -85,14 +89,10 @@ class DGCM(CondIndTest):  # type: ignore[misc]
 
     def get_dependence_measure(self, array: Floats, xyz: Array, data_type: Any = None) -> float:
         """Runs the test, and keeps its p-value for `get_analytic_significance`."""
-        try:
-            result = _procedure.run(self._sample(array, xyz), self._workspace())
-        except NoNoiseError:
-            # What Z determines is independent of everything given Z.
-            self._pvalue = 1.0
-            return 0.0
-        self._pvalue = result.pvalue
-        return _strength(result)
+        tester, hypothesis = self._question(array, xyz)
+        result = tester.test_if_noisy(hypothesis)
+        self._pvalue = result.pvalue if result else 1.0
+        return _strength(result) if result else 0.0
 
     def get_analytic_significance(self, value: float, T: int, dim: int, xyz: Any = None) -> float:
         return self._pvalue
@@ -100,26 +100,28 @@ class DGCM(CondIndTest):  # type: ignore[misc]
     def get_model_selection_criterion(self, j: int, parents: Nodes, tau_max: int = 0) -> float:
         """Akaike's criterion for the sieve regression of series `j` on `parents`."""
         array, xyz, *_ = self._get_array(X=[(j, 0)], Y=[(j, 0)], Z=parents, tau_max=tau_max)
-        sample = self._sample(array, xyz)
-        design = self._workspace().design(sample, standardize=False)
-        selections = design.select([series.values for series in sample.y], 1, 1)
-        if not any(selections):
-            return 0.0
-        residuals, (terms, _), _ = design.residuals([s for s in selections if s], 1)
-        sizes = (math.hypot(*r) / math.sqrt(len(r)) if r is not None else 1e-300 for r in residuals)
-        return sum(2 * sample.n_obs * math.log(size) + 2 * terms for size in sizes)
-
-    def _workspace(self) -> Workspace:
-        return Workspace(self._settings, _engine.thread_budget(self._n_jobs))
-
-    def _sample(self, array: Floats, xyz: Array) -> Sample:
-        reader = Reader(time=self._rows)
-        sides = (
-            reader.variables(array[xyz == side].T, role, role != "z")
-            for side, role in enumerate("xyz")
+        tester, hypothesis = self._question(array, xyz)
+        fit, rows = tester.fit_of_y(hypothesis), array.shape[1]
+        sizes = (
+            math.hypot(*one.values) / math.sqrt(rows) if isinstance(one, _core.Residual) else 1e-300
+            for one in fit.residuals
+            if one != _core.NoNoise.CONSTANT
         )
-        x, y, z = sides
-        return reader.panel().sample(x, y, z)
+        return sum((2 * rows * math.log(size) + 2 * fit.terms for size in sizes), 0.0)
+
+    def _question(self, array: Floats, xyz: Array) -> tuple[Tester, Hypothesis]:
+        reader = Reader(time=self._rows)
+        hypothesis = reader.hypothesis(*(array[xyz == side].T for side in range(3)))
+        return Tester(reader.dataset(), self._settings, self._n_jobs), hypothesis
+
+    def _to_plain(self) -> Plain:
+        own = {"n_jobs": self._n_jobs, "rows": self._rows, "pvalue": self._pvalue}
+        return super()._to_plain() | own | {"settings": dict(vars(self._settings))}
+
+    def _from_plain(self, data: Plain) -> None:
+        self._settings, self._n_jobs = Settings(**data.pop("settings")), data.pop("n_jobs")
+        self._rows, self._pvalue = data.pop("rows"), data.pop("pvalue")
+        self.__dict__.update(data)
 
 
 def _strength(result: IndependenceResult) -> float:

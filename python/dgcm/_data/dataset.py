@@ -1,0 +1,136 @@
+"""Columns on one clock."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dgcm import _core
+from dgcm._aliases import Array, Floats
+from dgcm._data.clock import Clock
+from dgcm._data.columns import Column
+from dgcm._data.lags import shifted_name
+from dgcm._data.sample import Hypothesis, Sample, Series, Variable
+from dgcm._errors import UntestableError
+from dgcm._storage import Plain
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`n_rows` also counts rows that had no time stamp.
+
+    A column that was joined in from fewer times has its own rows and clock in `calendars`.
+    """
+
+    columns: Mapping[int, Column]
+    clock: Clock
+    n_rows: int
+    calendars: Mapping[int, tuple[Array, Clock]] = field(default_factory=dict)
+
+    def name(self, variable: Variable) -> str:
+        return shifted_name(self.columns[variable.column].name, variable.lag)
+
+    def subset(self, hypotheses: Iterable[Hypothesis]) -> Dataset:
+        """Only the columns that `hypotheses` need."""
+        columns = {v.column: self.columns[v.column] for h in hypotheses for s in h for v in s}
+        return Dataset(columns, self.clock, self.n_rows, self.calendars)
+
+    def copy(self) -> Dataset:
+        return copy.deepcopy(self)
+
+    def to_plain(self) -> Plain:
+        return {
+            "columns": {number: dict(vars(column)) for number, column in self.columns.items()},
+            "clock": self.clock.to_plain(),
+            "n_rows": self.n_rows,
+            "calendars": {n: (rows, own.to_plain()) for n, (rows, own) in self.calendars.items()},
+        }
+
+    @classmethod
+    def from_plain(cls, data: Plain) -> Dataset:
+        return cls(
+            {number: Column(**column) for number, column in data["columns"].items()},
+            Clock.from_plain(data["clock"]),
+            data["n_rows"],
+            {n: (rows, Clock.from_plain(own)) for n, (rows, own) in data["calendars"].items()},
+        )
+
+    def sample(self, hypothesis: Hypothesis) -> Sample:
+        """The rows on which every variable has a value."""
+        x, y, z = hypothesis
+        _core.check_size(len(self.clock.ticks), (len(x), len(y), len(z)), len(x) * len(y))
+        self._check_usable([*x, *y], z)
+        shifted = {variable: self._shifted(variable) for variable in (*x, *y, *z)}
+        missing = np.zeros(len(self.clock.ticks), dtype=bool)
+        for variable, values in shifted.items():
+            absent = np.isnan(values)
+            if len(absent) and absent.all():
+                raise UntestableError(f"{self.name(variable)!r} has no rows with a value")
+            missing |= absent
+        rows = _as_slice(~missing)
+        series = {v: Series(v, self.columns[v.column].name, shifted[v][rows]) for v in shifted}
+        clock = self.clock.take(rows)
+        return Sample(
+            x=[series[variable] for variable in x],
+            y=[series[variable] for variable in y],
+            z=[part for variable in z for part in self._indicators(series[variable])],
+            given=tuple(map(self.name, z)),
+            clock=clock,
+            rows=rows,
+            n_dropped=self.n_rows - len(clock.ticks),
+        )
+
+    def _shifted(self, variable: Variable) -> Floats:
+        values = self.columns[variable.column].values
+        if variable.column not in self.calendars:
+            return self.clock.shift(values, variable.lag)
+        rows, own_clock = self.calendars[variable.column]
+        shifted = np.full(len(values), np.nan)
+        shifted[rows] = own_clock.shift(values[rows], variable.lag)
+        return shifted
+
+    def _check_usable(self, tested: Sequence[Variable], z: Sequence[Variable]) -> None:
+        for variable in (*tested, *z):
+            if problem := self.columns[variable.column].problem:
+                raise UntestableError(problem)
+        for variable in tested:
+            if levels := self.columns[variable.column].levels:
+                raise UntestableError(
+                    f"{self.name(variable)!r} holds categories, such as {levels[0]!r}, which can "
+                    "only stand in z; to test it, pass 0/1 indicators"
+                )
+        for variable in z:
+            if variable.lag < 0:
+                raise UntestableError(
+                    f"z holds the lead {self.name(variable)!r}, but z must be known at the time "
+                    "of its row; lag x and y instead"
+                )
+
+    def _indicators(self, series: Series) -> list[Series]:
+        levels = self.columns[series.variable.column].levels
+        if levels is None:
+            return [series]
+        codes, first = np.unique(series.values, return_index=True)
+        try:
+            _core.check_size(len(series.values), (1, 1, max(len(codes) - 1, 0)), 1)
+        except _core.LimitError as error:
+            message = f"{series.name!r} has {len(codes)} categories, too many: {error}"
+            raise UntestableError(message) from error
+        return [
+            Series(
+                series.variable,
+                f"{series.column_name}={levels[int(code)]}",
+                1.0 * (series.values == code),
+            )
+            for code in codes[np.argsort(first)][1:]
+        ]
+
+
+def _as_slice(keep: Array) -> Array | slice:
+    """A slice if the kept rows are consecutive, so that no column is copied."""
+    count = int(np.count_nonzero(keep))
+    start = int(np.argmax(keep)) if count else 0
+    return slice(start, start + count) if keep[start : start + count].all() else keep

@@ -1,0 +1,295 @@
+"""Arrays, series and frames behind one face. No other module knows pandas, polars or Arrow."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from dgcm._aliases import Array, Ints
+from dgcm._data.columns import Column, read_column, unusable, with_none_for_missing
+from dgcm._data.stamps import Stamps, looks_like_date, read_stamps
+
+if TYPE_CHECKING:
+    import pandas
+
+PandasFrame: TypeAlias = "pandas.DataFrame"
+
+_NAME_OF_TIME = re.compile(r"t|.*(time|date|year|month|week|day|hour|step|period)s?", re.IGNORECASE)
+
+
+class Source:
+    """Equally long columns, each converted only when it is asked for.
+
+    Unnamed columns are called after `role`: "z" if there is one, else "z0", "z1", ...
+    """
+
+    def __init__(self, holder: Any, role: str) -> None:
+        self.role = role
+        self._index: Any = holder.index if has_index(holder) else None
+        named = _named_parts(holder)
+        self.has_names = named is not None
+        if named is None:
+            array = _checked_array(holder, role)
+            self.rows, self._array = len(array), array
+            self.keys: list[Hashable] = list(range(array.shape[1]))
+        else:
+            self.keys, self._parts = named
+            self.rows = len(self._parts[0]) if self._parts else 0
+            if any(len(part) != self.rows for part in self._parts):
+                raise ValueError(f"the columns of {role} differ in length")
+
+    def name(self, position: int) -> str:
+        key = self.keys[position]
+        if self.has_names and isinstance(key, tuple):
+            return " ".join(str(level) for level in key if level != "")
+        if self.has_names and key is not None and key != "":
+            return str(key)
+        if self.role == "data":
+            return str(position)
+        return self.role if len(self.keys) == 1 else f"{self.role}{position}"
+
+    def _part(self, position: int) -> Any:
+        return self._parts[position] if self.has_names else self._array[:, position]
+
+    def column(self, position: int) -> Column:
+        key, name = self.keys[position], self.name(position)
+        if self.holds_dates(position):
+            problem = "holds dates; pass it as time=, which every regression already includes"
+            return unusable(key, name, self.rows, problem)
+        return read_column(key, name, *_to_numpy(self._part(position)))
+
+    def holds_dates(self, position: int) -> bool:
+        part = self._part(position)
+        if _is_numeric(part):
+            return False
+        if isinstance(part, np.ndarray):
+            return part.dtype.kind == "M" or _mostly_dates(_without_na(part[:50]))
+        series = _series(part)
+        if type(series.dtype).__name__ in ("Date", "Datetime") or str(
+            getattr(part, "dtype", "")
+        ).startswith("period"):
+            return True
+        return _mostly_dates(_to_numpy(series.head(50).to_native())[0])
+
+    def stamps(self, position: int) -> Stamps:
+        return to_stamps(self._part(position), f"the time column {self.name(position)!r}")
+
+    @property
+    def indexed(self) -> bool:
+        return self._index is not None
+
+    def has_default_index(self) -> bool:
+        return bool(self._index.equals(sys.modules["pandas"].RangeIndex(self.rows)))
+
+    def has_index_of(self, other: Source) -> bool:
+        return bool(self._index.equals(other._index))
+
+    def index_named(self, name: object) -> Any:
+        """The index, if `name` is its name and that of no column."""
+        named = self.indexed and isinstance(name, str) and name == self._index.name
+        return self._index if named and name not in self.keys else None
+
+    def rows_matching(self, leader: Source, order: Ints | None) -> Ints:
+        """The row that has the label of each of the leader's rows in `order`; -1 for none."""
+        if not self._index.is_unique:
+            label = self._index[self._index.duplicated()][0]
+            raise ValueError(f"the index of {self.role} holds the duplicate label {label!r}")
+        labels = leader._index if order is None else leader._index[order]
+        return np.asarray(self._index.get_indexer(labels))
+
+    def index_stamps(self) -> Stamps | None:
+        """The pandas index as times, unless it holds mere labels."""
+        index = self._index
+        if index is None or self.has_default_index():
+            return None
+        if index.nlevels > 1:
+            raise ValueError(
+                f"{self.role} has an index with {index.nlevels} levels; a test takes one series "
+                "at a time, so select one unit and index it by time alone"
+            )
+        if index.dtype.kind in "iuf":
+            # Sorting a frame by hand scrambles its old row numbers, which then mean nothing.
+            not_row_numbers = index.name is not None or (len(index) and index.min() > len(index))
+            newest_first = not_row_numbers and index.is_monotonic_decreasing
+            ordered = (index.is_monotonic_increasing or newest_first) and index.is_unique
+            if not (ordered or _NAME_OF_TIME.fullmatch(str(index.name))):
+                return None
+        elif index.dtype.kind != "m" and not Source(index.to_series(), self.role).holds_dates(0):
+            return None
+        return to_stamps(index, f"the index of {self.role}")
+
+
+def has_index(holder: object) -> bool:
+    """Whether this is a pandas series or frame."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(holder, pandas.Series | pandas.DataFrame)
+
+
+def is_plain_index(holder: object) -> bool:
+    """Whether this is an index of mere labels, such as ``frame.columns``."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and type(holder) is pandas.Index
+
+
+def time_index(holder: Any, role: str) -> Any:
+    """The index, if there is one and it holds times."""
+    return holder.index if has_index(holder) and Source(holder, role).index_stamps() else None
+
+
+def in_order_of(leader: Any, holder: Any) -> Any:
+    """`holder` in the order of the leader's index, if both have one with the same labels."""
+    if not (has_index(leader) and has_index(holder) and len(leader) == len(holder)):
+        return holder
+    matched = holder.index.is_unique and leader.index.isin(holder.index).all()
+    return holder.loc[leader.index] if matched else holder
+
+
+def column_names(holder: Any, one_row: bool) -> tuple[str, ...] | None:
+    """The names that a frame gives its columns. One row of a frame has them as its index."""
+    if one_row:
+        names = holder.index if has_index(holder) else None
+    else:
+        names = getattr(holder, "columns", None)
+    return None if names is None else tuple(map(str, names))
+
+
+def to_stamps(times: Any, name: str) -> Stamps:
+    times = _as_series(times)
+    pandas: Any = sys.modules.get("pandas")
+    if has_index(times) and times.ndim == 1 and isinstance(times.dtype, pandas.PeriodDtype):
+        times = times.dt.start_time
+    series = None if isinstance(times, np.ndarray | list | tuple | range) else _series(times)
+    if series is None:
+        raw = np.asarray(times)
+    elif getattr(series.dtype, "time_zone", None):
+        utc = series.dt.convert_time_zone("UTC")
+        instants, labels = (s.dt.replace_time_zone(None).to_numpy() for s in (utc, series))
+        return Stamps(name, instants, labels, zoned=True)
+    else:
+        exact = series.dtype.is_temporal() or (
+            series.dtype.is_integer() and not series.null_count()
+        )
+        raw = series.to_numpy() if exact else _to_numpy(times)[0]
+    if raw.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, or the name of a column of data=")
+    return read_stamps(name, _without_na(raw))
+
+
+def to_pandas(
+    records: Sequence[object],
+    names: Iterable[str],
+    floats: Iterable[str] = (),
+    integers: Iterable[str] = (),
+) -> PandasFrame:
+    """A column for each attribute in `names`. `floats` and `integers` stay so despite a None."""
+    import pandas
+
+    frame = pandas.DataFrame({name: [getattr(one, name) for one in records] for name in names})
+    return frame.astype(dict.fromkeys(floats, "float64") | dict.fromkeys(integers, "Int64"))
+
+
+def _as_series(holder: Any) -> Any:
+    """A pandas index or extension array as a series; anything else as it is."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(holder, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return pandas.Series(holder)
+    return holder
+
+
+def _without_na(values: Array) -> Array:
+    """With None for `pandas.NA`, which cannot say whether it equals itself."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or values.dtype.kind != "O":
+        return values
+    values = values.copy()
+    values[np.array([value is pandas.NA for value in values.tolist()], dtype=bool)] = None
+    return values
+
+
+def _is_numeric(part: Any) -> bool:
+    """Whether this is plain NumPy storage of numbers, which needs no second look."""
+    dtype = getattr(part, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind in "biufc"
+
+
+def _series(part: Any) -> Any:
+    import narwhals
+
+    series = narwhals.from_native(_chunked(part), series_only=True, pass_through=True)
+    return series if isinstance(series, narwhals.Series) else None
+
+
+def _chunked(holder: Any) -> Any:
+    """Arrow's single-chunk containers as those that narwhals reads."""
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(holder, arrow.Array):
+        return arrow.chunked_array([holder])
+    if arrow and isinstance(holder, arrow.RecordBatch):
+        return arrow.Table.from_batches([holder])
+    return holder
+
+
+def _named_parts(holder: Any) -> tuple[list[Hashable], list[Any]] | None:
+    """The names and columns of a frame, series, mapping or record array."""
+    if isinstance(holder, np.ndarray):
+        fields = holder.dtype.names
+        return (list(fields), [holder[field] for field in fields]) if fields else None
+    if isinstance(holder, list | tuple | range):
+        return None
+    holder = _as_series(holder)
+    if has_index(holder):
+        items = [(holder.name, holder)] if holder.ndim == 1 else list(holder.items())
+        return [key for key, _ in items], [part for _, part in items]
+    if isinstance(holder, Mapping):
+        if any(map(has_index, holder.values())):
+            raise TypeError("join a dict of pandas series first, with pandas.DataFrame(...)")
+        return list(holder), [np.asanyarray(part) for part in holder.values()]
+
+    import narwhals
+
+    wrapped = narwhals.from_native(_chunked(holder), allow_series=True, pass_through=True)
+    if isinstance(wrapped, narwhals.LazyFrame):
+        raise TypeError("lazy frames hold no rows yet; call collect() first")
+    if isinstance(wrapped, narwhals.Series):
+        return [wrapped.name], [wrapped.to_native()]
+    if isinstance(wrapped, narwhals.DataFrame):
+        return list(wrapped.columns), [series.to_native() for series in wrapped.iter_columns()]
+    return None
+
+
+def _checked_array(holder: Any, role: str) -> Array:
+    try:
+        array = holder if np.ma.isMaskedArray(holder) else np.asarray(holder)
+    except ValueError as error:
+        raise ValueError(f"the rows of {role} differ in length") from error
+    if array.ndim == 0:
+        raise TypeError(f"{role} must be an array, a series or a frame, got {holder!r}")
+    if array.ndim > 2:
+        raise ValueError(f"{role} has {array.ndim} dimensions; pass rows by columns")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _to_numpy(part: Any) -> tuple[Array, bool]:
+    """The values, with NaN or None where missing, and whether they are declared categories."""
+    if isinstance(part, np.ndarray):
+        return _without_na(part), False
+    if _is_numeric(part):
+        return part.to_numpy(), False
+
+    import narwhals
+
+    series = _series(part)
+    if series.dtype.is_numeric() and not series.dtype.is_decimal():
+        return series.cast(narwhals.Float64).to_numpy(), False
+    values = np.fromiter(series.to_list(), dtype=object, count=len(series))
+    values[series.is_null().to_numpy()] = None
+    return values, series.dtype in (narwhals.Categorical, narwhals.Enum)
+
+
+def _mostly_dates(values: Array) -> bool:
+    present = [value for value in with_none_for_missing(values) if value is not None]
+    return 2 * sum(map(looks_like_date, present)) > len(present)

@@ -1,0 +1,167 @@
+"""From the arguments of a call to variables on one dataset."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from dgcm import _core
+from dgcm._data.alignment import align
+from dgcm._data.clock import Clock
+from dgcm._data.dataset import Dataset
+from dgcm._data.frames import Source, has_index, is_plain_index, to_stamps
+from dgcm._data.lags import Shifted
+from dgcm._data.sample import Hypothesis, Variable
+from dgcm._data.stamps import Stamps
+
+
+class Reader:
+    """Collects the columns that a call mentions, and then aligns them."""
+
+    def __init__(self, data: Any = None, time: Any = None) -> None:
+        self._data = None if data is None else Source(data, "data")
+        index = self._data and self._data.index_named(time)
+        self._time = time if index is None else index
+        # Each holder is kept, so that its id stays its own.
+        self._sources: dict[int, tuple[Any, Source]] = {}
+        self._numbers: dict[tuple[Source, int], int] = {}
+        self._positions: dict[Hashable, list[int]] = {}
+        if self._data is not None:
+            self._sources[id(data)] = data, self._data
+            for position, key in enumerate(self._data.keys):
+                self._positions.setdefault(key, []).append(position)
+
+    def variables(self, spec: Any, role: str, required: bool = True) -> list[Variable]:
+        """The variables that `spec` names or holds, without repeats."""
+        variables = [] if spec is None else list(dict.fromkeys(self._read(spec, role)))
+        if required and not variables:
+            kind = TypeError if spec is None else ValueError
+            raise kind(f"{role} has no columns; pass at least one series")
+        return variables
+
+    def hypothesis(self, x: Any, y: Any, z: Any = None) -> Hypothesis:
+        sides = self.variables(x, "x"), self.variables(y, "y"), self.variables(z, "z", False)
+        return Hypothesis(*map(tuple, sides))
+
+    def every_column(self, least: int) -> list[Variable]:
+        """The columns of the data, but for those that hold its times."""
+        if (data := self._data) is None:
+            raise TypeError("data must be a frame or a two-dimensional array, got None")
+        named = self._find(self._time) if self._names_a_column(self._time) else []
+        kept = [p for p in range(len(data.keys)) if p not in named and not data.holds_dates(p)]
+        if len(kept) < least:
+            raise ValueError(f"data needs at least {least} series; {self._describe_columns()}")
+        return [self._variable(data, position) for position in kept]
+
+    def dataset(self) -> Dataset:
+        sources = [source for _, source in self._sources.values()]
+        _core.check_size(max(source.rows for source in sources), (1, 1, 0), 1)
+        if has_index(self._time):
+            # A series of times is itself aligned by its index, and sets the order.
+            sources.insert(0, Source(self._time, "time"))
+        clock, placements = align(sources, self._stamps())
+        placement_of = dict(zip(sources, placements, strict=True))
+        columns, calendars = {}, {}
+        for (source, position), number in self._numbers.items():
+            column, rows = source.column(position), placement_of[source]
+            if rows is not None:
+                values = np.append(column.values, np.nan)[rows]
+                column = dataclasses.replace(column, values=values)
+                if clock.stamps and (rows < 0).any():
+                    calendars[number] = rows >= 0, Clock.of_stamps(clock.stamps.take(rows >= 0))
+            columns[number] = column
+        return Dataset(columns, clock, max(len(clock.ticks), sources[0].rows), calendars)
+
+    def _read(self, spec: Any, role: str) -> list[Variable]:
+        if isinstance(spec, Shifted):
+            inner = self._read(spec.series, role)
+            return [Variable(v.column, v.lag + lag) for v in inner for lag in spec.lags]
+        if self._names_a_column(spec):
+            return [self._variable(self._named_data(spec), p) for p in self._find(spec)]
+        if self._data is not None and is_plain_index(spec) and len(spec) != self._data.rows:
+            spec = list(spec)
+        if isinstance(spec, list | tuple) and (not spec or self._is_member(spec[0])):
+            roles = [role] if len(spec) == 1 else [f"{role}{i}" for i in range(len(spec))]
+            return [
+                v for item, name in zip(spec, roles, strict=True) for v in self._read(item, name)
+            ]
+        if id(spec) not in self._sources:
+            source = Source(spec, role)
+            if len(source.keys) > max(source.rows, _core.MAX_COLUMNS):
+                raise ValueError(
+                    f"{role} has {len(source.keys)} columns, past the limit of "
+                    f"{_core.MAX_COLUMNS}, and {source.rows} rows; times go down the rows"
+                )
+            self._sources[id(spec)] = spec, source
+        source = self._sources[id(spec)][1]
+        return [self._variable(source, position) for position in range(len(source.keys))]
+
+    def _is_member(self, item: Any) -> bool:
+        """Whether a list that starts with `item` lists series, rather than values or rows."""
+        if isinstance(item, str):
+            return self._data is not None
+        is_series = hasattr(item, "__len__") and not isinstance(item, list | tuple)
+        return is_series or isinstance(item, Shifted) or self._names_a_column(item)
+
+    def _names_a_column(self, spec: Any) -> bool:
+        if isinstance(spec, tuple):
+            return all(isinstance(level, str | int) for level in spec) and spec in self._positions
+        return isinstance(spec, str) or (
+            self._data is not None and isinstance(spec, int | np.integer)
+        )
+
+    def _named_data(self, name: Hashable) -> Source:
+        if self._data is None:
+            raise TypeError(f"{name!r} names a column, so pass the frame as data=")
+        return self._data
+
+    def _find(self, name: Hashable) -> list[int]:
+        data = self._named_data(name)
+        found = self._positions.get(name, [])
+        if len(found) > 1:
+            raise ValueError(f"data has {len(found)} columns named {name!r}; rename them")
+        # Under two-level names, the first level stands for all the columns below it.
+        found = found or [
+            p for p, k in enumerate(data.keys) if isinstance(k, tuple) and k[0] == name
+        ]
+        if not found:
+            close = difflib.get_close_matches(str(name), map(str, data.keys), 1)
+            hint = f"did you mean {close[0]!r}? " if close else ""
+            raise ValueError(f"data has no column {name!r}; {hint}{self._describe_columns()}")
+        return found
+
+    def _describe_columns(self) -> str:
+        keys = self._data.keys if self._data else []
+        listed = ", ".join(repr(key)[:60] for key in keys[:12]) + ", ..." * (len(keys) > 12)
+        misread = len(keys) == 1 or any(";" in str(key) or "\t" in str(key) for key in keys)
+        hint = " (was the file read with the wrong sep=, comment= or header=?)" * misread
+        return f"its columns are {listed or 'none'}{hint}"
+
+    def _variable(self, source: Source, position: int) -> Variable:
+        return Variable(self._numbers.setdefault((source, position), len(self._numbers)))
+
+    def _stamps(self) -> Stamps | None:
+        """The times that were asked for; otherwise the data's own date column, if it has one."""
+        if self._names_a_column(self._time):
+            return self._named_data(self._time).stamps(self._find(self._time)[0])
+        if self._time is not None:
+            return to_stamps(self._time, "time")
+        data = self._data
+        if data is None or not data.has_names or ((index := data.index_stamps()) and index.dated):
+            return None
+        dates = [data.stamps(p) for p in range(len(data.keys)) if data.holds_dates(p)]
+        # A column that is often empty records events, not the times of the rows.
+        dates = [one for one in dates if one.missing().sum() <= 0.1 * data.rows]
+        if len(dates) < 2:
+            return dates[0] if dates else None
+        finest = max(dates, key=lambda one: len(np.unique(one.instants)))
+        order = np.argsort(finest.instants)
+        for other in dates:
+            instants = other.instants[order]
+            if (instants[1:] < instants[:-1]).any():
+                raise ValueError(f"{finest.name} and {other.name} disagree; choose one with time=")
+        return finest

@@ -1,0 +1,1 @@
+"""The public jobs. Each reads its arguments, and puts its hypotheses to a `Tester`."""

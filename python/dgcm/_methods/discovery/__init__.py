@@ -1,0 +1,1 @@
+"""Lagged dependence graphs."""

@@ -1,0 +1,1 @@
+"""A test that may be looked at after every batch."""

@@ -1,0 +1,179 @@
+"""The one door to regression: the core's sieve and the users' learners are behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dgcm import _core
+from dgcm._aliases import Floats, Regressor
+from dgcm._data.clock import Clock
+from dgcm._data.sample import (
+    Sample,
+    Series,
+    Variable,
+    check_distinct,
+    constant_error,
+    determined_error,
+)
+from dgcm._data.stamps import show
+from dgcm._errors import data_errors_as_untestable
+from dgcm._regression.findings import describe
+from dgcm._regression.hints import Hinted, break_ticks, checked_periods, listed
+from dgcm._threads import Budget
+
+# Values that the cache may hold on to: about 100 MB with their weights.
+_CACHED_VALUES = 6_000_000
+# A learner's residual this far below the spread of its target is rounding noise.
+_ROUNDING = 1e-9
+
+
+class Residuals(NamedTuple):
+    """What steps 1 and 2 leave of X and Y, and what they took out, in words."""
+
+    x: list[_core.Residual]
+    y: list[_core.Residual]
+    findings: tuple[str, ...] = ()
+
+
+class Regressions:
+    """Regresses samples of one dataset, and shares the work between those with the same Z."""
+
+    def __init__(
+        self, regressors: Sequence[Regressor | None], standardize: bool, seed: int, budget: Budget
+    ) -> None:
+        """`regressors` are those of X and of Y."""
+        candidates: Sequence[object] = regressors
+        self._hints = [one for one in candidates if isinstance(one, Hinted)]
+        self._learners = [None if isinstance(one, Hinted) else one for one in regressors]
+        self._standardize, self._seed, self._budget = standardize, seed, budget
+        self._forget()
+
+    @property
+    def has_learners(self) -> bool:
+        return any(learner is not None for learner in self._learners)
+
+    def _forget(self) -> None:
+        self._prepared: dict[Hashable, _core.Regression] = {}
+        self._selections: dict[Hashable, _core.Selection] = {}
+        self._learnt: dict[Hashable, Floats] = {}
+        self._held = 0
+
+    @data_errors_as_untestable()
+    def residuals(self, sample: Sample) -> Residuals:
+        """A learner's residuals also go through the sieve when they are standardised: dividing
+        by a local scale is safe only after a fit that is weighted by it."""
+        hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
+        sample.require_rows(_core.rows_needed(len(sample.z) + max(hinted, default=0)))
+        check_distinct(sample)
+        if self._held > _CACHED_VALUES:
+            self._forget()
+
+        tested, split = [*sample.x, *sample.y], len(sample.x)
+        learners = [self._learners[i >= split] for i in range(len(tested))]
+        columns = [self._learn(one, sample, s) for one, s in zip(learners, tested, strict=True)]
+        sieved = [i for i, one in enumerate(learners) if one is None or self._standardize]
+        fitted, words = {}, tuple[str, ...]()
+        if sieved:
+            keyed = {(tested[i].variable, id(learners[i])): columns[i] for i in sieved}
+            fit = self._sieve(sample, keyed)
+            fitted = dict(zip(sieved, fit.residuals, strict=True))
+            words = describe(fit.findings, [z.name for z in sample.z], lambda t: _when(sample, t))
+
+        residuals = []
+        for i, series in enumerate(tested):
+            residual = fitted[i] if i in fitted else _core.Residual.given(columns[i], False)
+            if isinstance(residual, _core.NoNoise):
+                constant = residual == _core.NoNoise.CONSTANT and learners[i] is None
+                raise constant_error(series) if constant else determined_error(series, sample)
+            residuals.append(residual)
+        return Residuals(residuals[:split], residuals[split:], words)
+
+    @data_errors_as_untestable()
+    def unscaled_fit(self, sample: Sample, columns: Sequence[Floats], pooled: int) -> _core.Fit:
+        """The sieve's fit of any columns on the sample's Z and time, in their own units."""
+        runtime = self._budget.runtime
+        regression = _prepare(sample.z_matrix(), sample.clock, self._hints, False, runtime)
+        return regression.fit(regression.select(columns, pooled, runtime), runtime)
+
+    def _learn(self, learner: Regressor | None, sample: Sample, series: Series) -> Floats:
+        if learner is None:
+            return series.values
+        key = sample.design_key(), series.variable, id(learner)
+        if key not in self._learnt:
+            from dgcm._regression.learners import learner_residual
+
+            residual = learner_residual(learner, sample, series, self._seed, self._budget)
+            if np.ptp(residual) <= _ROUNDING * np.ptp(series.values):
+                raise determined_error(series, sample)
+            self._learnt[key] = residual
+            self._held += sample.n_obs
+        return self._learnt[key]
+
+    def _sieve(self, sample: Sample, columns: dict[tuple[Variable, int], Floats]) -> _core.Fit:
+        design, runtime = sample.design_key(), self._budget.runtime
+        if design not in self._prepared:
+            self._prepared[design] = _prepare(
+                sample.z_matrix(), sample.clock, self._hints, self._standardize, runtime
+            )
+            self._held += sample.n_obs * (len(sample.z) + 2)
+        regression = self._prepared[design]
+        keyed = {(design, key, len(columns)): values for key, values in columns.items()}
+        if new := [key for key in keyed if key not in self._selections]:
+            selections = regression.select([keyed[key] for key in new], len(columns), runtime)
+            self._selections.update(zip(new, selections, strict=True))
+            self._held += sample.n_obs * len(new)
+        return regression.fit([self._selections[key] for key in keyed], runtime)
+
+
+@data_errors_as_untestable()
+def given_residuals(sample: Sample, standardize: bool) -> Residuals:
+    """X and Y as the residuals of a regression that was made elsewhere."""
+
+    def given(series: Series) -> _core.Residual:
+        residual = _core.Residual.given(series.values, standardize)
+        if isinstance(residual, _core.NoNoise):
+            raise constant_error(series)
+        return residual
+
+    sample.require_rows(_core.MIN_ROWS)
+    return Residuals(list(map(given, sample.x)), list(map(given, sample.y)))
+
+
+@data_errors_as_untestable()
+def fit_each(
+    columns: Sequence[Floats],
+    z: Floats,
+    clock: Clock,
+    hints: Sequence[Hinted] = (),
+    standardize: bool = True,
+) -> list[_core.Fit]:
+    """For prediction: each column fitted on the terms that it selects alone."""
+    runtime = _core.Runtime(1)
+    regression = _prepare(z, clock, hints, standardize, runtime)
+    return [regression.fit([one], runtime) for one in regression.select(columns, 1, runtime)]
+
+
+@data_errors_as_untestable()
+def predict(model: _core.Model, z: Floats, ticks: Floats) -> Floats:
+    return model.predict(z, ticks, _core.Runtime(1))
+
+
+def _prepare(
+    z: Floats, clock: Clock, hints: Sequence[Hinted], standardize: bool, runtime: _core.Runtime
+) -> _core.Regression:
+    return _core.Regression(
+        z,
+        _core.Timeline(clock.ticks, clock.segment_starts()),
+        runtime,
+        periods=[period for one in hints for period in checked_periods(one.periods)],
+        breaks=[tick for one in hints for tick in break_ticks(one.breaks, clock)],
+        standardize=standardize,
+    )
+
+
+def _when(sample: Sample, tick: float) -> str:
+    row = min(int(np.searchsorted(sample.clock.ticks, tick - 1e-6)), sample.n_obs - 1)
+    return "row " * (not sample.clock.stamped) + show(sample.clock.labels[row])

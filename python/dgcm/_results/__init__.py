@@ -1,0 +1,1 @@
+"""What tests and searches return: plain data, and how it is shown."""

@@ -1,0 +1,1 @@
+"""Answers hypotheses about a dataset. Methods and adapters use it through `Tester`."""

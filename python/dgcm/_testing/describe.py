@@ -1,0 +1,119 @@
+"""The core's outcome in the user's terms: names, lags and times."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from dgcm import _core
+from dgcm._data.sample import Sample, side_by_side
+from dgcm._regression.regressions import Residuals
+from dgcm._results.independence import Episode, IndependenceResult, Pair
+from dgcm._testing.products import Product, Products
+from dgcm._testing.settings import Settings
+
+
+def describe(
+    sample: Sample,
+    settings: Settings,
+    residuals: Residuals,
+    products: Products,
+    outcome: _core.Outcome,
+) -> IndependenceResult:
+    pairs = [
+        Pair(
+            **_about_pair(sample, products.meaning(pair.x, pair.y)),
+            statistic=pair.statistic,
+            pvalue=pair.pvalue,
+            correlation=pair.correlation,
+            confidence_interval=pair.confidence_interval,
+        )
+        for pair in outcome.pairs
+    ]
+    times = sample.clock.labels
+    episodes = tuple(
+        Episode(
+            start=times[episode.start],
+            end=times[episode.stop - 1],
+            sign=1 if episode.positive else -1,
+            pair=pairs[episode.pair],
+            statistic=episode.statistic,
+            pvalue=episode.pvalue,
+        )
+        for episode in outcome.episodes
+    )
+    # A weighted product is tested from both sides; the stronger speaks for the two.
+    strongest: dict[object, Pair] = {}
+    for pair in sorted(pairs, key=lambda pair: -pair.statistic):
+        strongest.setdefault((pair.columns, pair.kind), pair)
+    return IndependenceResult(
+        **_about_test(sample, settings),
+        statistic=outcome.statistic,
+        pvalue=outcome.pvalue,
+        critical_value=outcome.critical_value,
+        reject=outcome.reject,
+        window=outcome.window,
+        findings=residuals.findings,
+        pairs=tuple(strongest.values()),
+        episodes=episodes,
+        x_residuals=side_by_side([x.values for x in residuals.x], sample.n_obs),
+        y_residuals=side_by_side([y.values for y in residuals.y], sample.n_obs),
+        path=outcome.path,
+        null_distribution=outcome.null_distribution,
+    )
+
+
+def describe_no_noise(sample: Sample, settings: Settings, note: str) -> IndependenceResult:
+    pairs = tuple(
+        Pair(
+            **_about_pair(sample, Product(i, j)),
+            statistic=0.0,
+            pvalue=1.0,
+            correlation=0.0,
+            confidence_interval=(-1.0, 1.0),
+        )
+        for i, j in itertools.product(range(len(sample.x)), range(len(sample.y)))
+    )
+    return IndependenceResult(
+        **_about_test(sample, settings),
+        statistic=0.0,
+        pvalue=1.0,
+        critical_value=0.0,
+        reject=False,
+        window=1,
+        findings=(),
+        pairs=pairs,
+        episodes=(),
+        x_residuals=np.zeros((sample.n_obs, len(sample.x))),
+        y_residuals=np.zeros((sample.n_obs, len(sample.y))),
+        path=np.zeros(sample.n_obs),
+        null_distribution=np.zeros(settings.n_resamples),
+        note=note,
+    )
+
+
+def _about_test(sample: Sample, settings: Settings) -> dict[str, Any]:
+    return {
+        "alpha": settings.alpha,
+        "method": settings.statistic,
+        "n_obs": sample.n_obs,
+        "n_dropped": sample.n_dropped,
+        "x_names": tuple(series.name for series in sample.x),
+        "y_names": tuple(series.name for series in sample.y),
+        "z_names": sample.given,
+        "times": sample.clock.labels.copy(),
+    }
+
+
+def _about_pair(sample: Sample, product: Product) -> dict[str, Any]:
+    x, y = sample.x[product.x], sample.y[product.y]
+    return {
+        "x": x.column_name,
+        "y": y.column_name,
+        "x_lag": x.variable.lag,
+        "y_lag": y.variable.lag,
+        "kind": product.kind,
+        "columns": (product.x, product.y),
+    }
