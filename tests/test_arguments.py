@@ -1,13 +1,18 @@
 """Bad input gets an error that names its cause."""
 
+import inspect
 import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from causallearn.utils.cit import CIT
 
 import dgcm
+from dgcm._testing.settings import DEFAULT, Options
+from dgcm.adapters.causallearn import register
+from dgcm.adapters.tigramite import DGCM
 
 X, Y, Z = np.random.default_rng(1).standard_normal((3, 200))
 
@@ -59,6 +64,7 @@ def test_bad_values(arguments, message):
         {"alpha": None},
         {"n_resamples": 99.0},
         {"standardize": "no"},
+        {"statistic": 1},
         {"regressor": "forest"},
         {"x": None},
         {"x": 3.0},
@@ -67,6 +73,68 @@ def test_bad_values(arguments, message):
 def test_wrong_types(arguments):
     with pytest.raises(TypeError, match=next(iter(arguments))):
         dgcm.independence_test(**{"x": X, "y": Y} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("function", "wrong", "right"),
+    [
+        (dgcm.independence_test, "n_resample", "n_resamples"),
+        (dgcm.independence_test, "random_state", "rng"),
+        (dgcm.residual_test, "standardise", "standardize"),
+        (dgcm.covariance_factors, "windows", "window"),
+        (dgcm.granger_test, "maxlag", "lags"),
+        (dgcm.granger_test, "alpah", "alpha"),
+        (dgcm.independence_table, "corection", "correction"),
+        (dgcm.discover, "statistc", "statistic"),
+        (dgcm.discover, "maxlag", "max_lag"),
+        (dgcm.discover, "tau_max", "max_lag"),
+        (dgcm.lag, "step", "steps"),
+        (dgcm.simulate.tvar, "seed", "rng"),
+        (dgcm.Sieve, "period", "periods"),
+        (dgcm.PublishedSieve, "size", "sizes"),
+        (dgcm.ConditionalSelector, "njobs", "n_jobs"),
+        (dgcm.Monitor, "memroy", "memory"),
+        (register, "feature", "features"),
+        (DGCM, "masktype", "mask_type"),
+    ],
+)
+def test_a_misspelt_option_names_the_function_and_the_nearest_option(function, wrong, right):
+    with pytest.raises(TypeError, match=rf"^{function.__name__}\(\).*'{wrong}'.*mean '{right}'"):
+        function(**{wrong: 1})
+
+
+def test_an_option_like_no_other_gets_the_list():
+    with pytest.raises(TypeError, match=r"^granger_test.*takes cause, effect, .*, rng$"):
+        dgcm.granger_test(X, Y, verbose=True)
+
+
+def test_options_that_causal_learn_passes_on_are_checked():
+    with pytest.raises(TypeError, match="did you mean 'window'"):
+        CIT(np.c_[X, Y], register(), windw=3)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(dgcm.independence_test, dgcm.granger_test, dgcm.independence_table, dgcm.discover),
+        *(dgcm.ConditionalSelector, register, DGCM),
+    ],
+)
+def test_signatures_show_every_option_with_the_same_default(function):
+    parameters = inspect.signature(function).parameters
+    assert {name: parameters[name].default for name in Options.__annotations__} == DEFAULT._asdict()
+
+
+def test_a_warning_points_at_the_users_line():
+    for test in (dgcm.independence_test, dgcm.residual_test, dgcm.granger_test):
+        with pytest.warns(dgcm.NoNoiseWarning) as caught:
+            test(np.ones(200), Y)
+        assert caught[0].filename == __file__
+
+
+def test_what_the_core_finds_wrong_with_the_data_is_untestable():
+    with pytest.raises(dgcm.UntestableError, match="floating-point range"):
+        dgcm.residual_test(1e200 * X, 1e200 * Y, standardize=False)
 
 
 @pytest.mark.parametrize(

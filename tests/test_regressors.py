@@ -1,11 +1,16 @@
 """The sieves as estimators, and other learners inside the test."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LassoCV, LinearRegression
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dgcm
@@ -84,3 +89,29 @@ def test_learners_get_time_are_left_unfitted_and_repeat(rng):
     assert first.x_residuals.std() < 1.2
     assert first.statistic == second.statistic
     assert not hasattr(linear, "coef_")
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [7, 8, 9]}, cv=KFold(2, shuffle=True)),
+        make_pipeline(LassoCV(cv=ShuffleSplit(1))),
+        GridSearchCV(Pipeline([("model", LassoCV())]), {"model": [ExtraTreeRegressor()]}, cv=2),
+    ],
+    ids=["splitter", "splitter in a pipeline", "estimator in a grid"],
+)
+def test_the_seed_reaches_whatever_is_nested_in_a_learner(rng, learner):
+    x, y, z = SCENARIOS["design1"](rng, 150)
+    before = pickle.dumps(learner)
+    first, again, other = (
+        dgcm.independence_test(x, y, z, regressor=(learner, None), rng=seed).statistic
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    assert pickle.dumps(learner) == before
+
+
+def test_a_splitters_own_seed_is_kept(rng):
+    data, learner = SCENARIOS["design1"](rng, 150), LassoCV(cv=ShuffleSplit(1, random_state=5))
+    first, second = (dgcm.independence_test(*data, regressor=learner, rng=seed) for seed in (1, 2))
+    assert first.statistic == second.statistic
