@@ -14,10 +14,11 @@ test: .venv/dev.stamp extension
 	cargo test --locked
 	$(BIN)/pytest -q -n auto
 
-lint: .venv/dev.stamp
+lint: .venv/dev.stamp extension
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/stubtest --mypy-config-file pyproject.toml dgcm._core
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --all-targets --features python -- -D warnings
