@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import dgcm
 from scenarios import SCENARIOS
 from scenarios.processes import ar
 
 RUNS = 300
+NULL_RUNS = 600
 
 
 def rate(rng, scenario, n, runs=RUNS, **options):
@@ -25,23 +27,49 @@ def noise(target, runs=RUNS):
     return 3 * math.sqrt(target * (1 - target) / runs)
 
 
+def assert_level(rng, scenarios, n, runs, **options):
+    """A test whose level is 0.05 passes each bound on 999 seeds in 1,000.
+
+    A cell's bound is 0.080 at 600 runs, and 0.088 at 400. The pooled one sees a small excess that
+    all share: it is 0.059 at 6,000 runs, and 0.068 at 1,600.
+    """
+
+    def bound(count):
+        return stats.binom.ppf(0.999, count, 0.05) / count
+
+    rates = {scenario: rate(rng, scenario, n, runs, **options) for scenario in scenarios}
+    assert max(rates.values()) <= bound(runs), rates
+    assert np.mean(list(rates.values())) <= bound(runs * len(rates)), rates
+
+
 @pytest.mark.parametrize(
-    "name",
+    "names",
     [
-        *("design1", "design2_k4", "other_units", "ar_0.95_errors", "random_walks", "trends"),
-        *("variance_burst", "level_shift", "seasonal", "interaction", "eight_covariates"),
-        *("lagged", "six_breaks", "epidemic_counts", "rare_events", "december_peak"),
-        *("categorical_z", "threshold_z", "near_deterministic_both", "interpolated"),
+        [
+            *("design1", "design2_k4", "other_units", "ar_0.95_errors", "random_walks"),
+            *("trends", "variance_burst", "level_shift", "seasonal", "interaction"),
+        ],
+        [
+            *("eight_covariates", "lagged", "epidemic_counts", "rare_events"),
+            *("december_peak", "categorical_z", "threshold_z", "near_deterministic_both"),
+            "interpolated",
+        ],
     ],
+    ids=["standard", "hard"],
 )
-def test_level(rng, name):
-    assert rate(rng, name, 250) <= 0.06 + noise(0.06)
+def test_level(rng, names):
+    assert_level(rng, names, 250, NULL_RUNS)
 
 
-@pytest.mark.parametrize("name", ["design1", "variance_burst", "ar_0.8_errors", "seasonal"])
+def test_six_breaks_in_few_rows_exceed_the_level_only_a_little(rng):
+    """A known excess: the rate here is 0.08 over 2,000 runs."""
+    assert rate(rng, "six_breaks", 250, NULL_RUNS) <= 0.10
+
+
 @pytest.mark.parametrize("options", [{"statistic": "scan"}, {"features": "nonlinear"}], ids=str)
-def test_level_of_the_extensions(rng, name, options):
-    assert rate(rng, name, 500, **options) <= 0.06 + noise(0.06)
+def test_level_of_the_extensions(rng, options):
+    names = "design1", "variance_burst", "ar_0.8_errors", "seasonal"
+    assert_level(rng, names, 500, 400, **options)
 
 
 @pytest.mark.parametrize("norm", [2, math.inf])
@@ -53,7 +81,7 @@ def test_level_with_vectors(rng, norm):
         )
         return x, y, z
 
-    assert rate(rng, vectors, 250, norm=norm) <= 0.06 + noise(0.06)
+    assert_level(rng, [vectors], 250, NULL_RUNS, norm=norm)
 
 
 @pytest.mark.parametrize(
