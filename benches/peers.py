@@ -20,6 +20,33 @@ def partial_correlation(x: Floats, y: Floats, z: Floats | None) -> float:
     return 2 * stats.norm.sf(abs(score))
 
 
+def _lags(values: Floats, lags: int) -> Floats:
+    return np.column_stack([values[lags - k : -k] for k in range(1, lags + 1)])
+
+
+def _residuals(values: Floats, z: Floats) -> Floats:
+    design = _with_constant(z, len(values))
+    return values - design @ np.linalg.lstsq(design, values)[0]
+
+
+def prewhitened_correlation(x: Floats, y: Floats, lags: int = 4) -> float:
+    """The correlation test, on what each series' own lags leave."""
+    return partial_correlation(*(_residuals(v[lags:], _lags(v, lags)) for v in (x, y)), None)
+
+
+def granger_f_test(cause: Floats, effect: Floats, lags: int) -> float:
+    own, target = _lags(effect, lags), effect[lags:]
+    short, long = (
+        np.sum(_residuals(target, z) ** 2) for z in (own, np.hstack([own, _lags(cause, lags)]))
+    )
+    spare = len(target) - 2 * lags - 1
+    return stats.f.sf((short / long - 1) * spare / lags, lags, spare)
+
+
+def shock_size(values: Floats, lags: int = 4) -> float:
+    return _residuals(values[lags:], _lags(values, lags)).std()
+
+
 def plain_gcm(x: Floats, y: Floats, z: Floats | None) -> float:
     """With dgcm's own regression, so that only the variance estimate differs."""
     options = {"statistic": "sum", "window": 1, "standardize": False, "n_resamples": 999}

@@ -18,6 +18,7 @@ import dgcm
 import peers
 from common import FIGURES, averages, print_table, run_sections
 from scenarios import GROUPS, SCENARIOS
+from scenarios.granger import GRANGER_LINKS, GRANGER_NULLS
 from scenarios.processes import Data, Floats, ar, clock, wave
 
 SIZES = 250, 1000
@@ -34,7 +35,7 @@ def rejections(scenario: Any, n: int, options: dict[str, Any], rng: Generator) -
 
 
 def levels(arguments: Namespace) -> None:
-    for group in ("nulls", "hard", "fresh", "straining"):
+    for group in ("nulls", "hard", "fresh", "persistent", "straining"):
         names = GROUPS[group]
         trials = {(name, n): partial(rejections, name, n, {}) for name in names for n in SIZES}
         rates = averages(trials, arguments.runs, arguments.seed)
@@ -49,7 +50,7 @@ def levels(arguments: Namespace) -> None:
 
 def power(arguments: Namespace) -> None:
     variants = {"default": {}, "scan": {"statistic": "scan"}}
-    names = GROUPS["alternatives"]
+    names = [*GROUPS["alternatives"], *GROUPS["persistent alternatives"]]
     cells = [(variant, n) for variant in variants for n in SIZES]
     trials = {
         (name, v, n): partial(rejections, name, n, variants[v]) for name in names for v, n in cells
@@ -57,6 +58,17 @@ def power(arguments: Namespace) -> None:
     rates = averages(trials, arguments.runs, arguments.seed)
     rows = ([name, *(rates[name, v, n][0] for v, n in cells)] for name in names)
     print_table(["alternative", *(f"{v}, n = {n}" for v, n in cells)], rows, digits=2)
+
+
+def granger(arguments: Namespace) -> None:
+    def trial(case: Any, rng: Generator) -> list[bool]:
+        cause, effect, lags = case(rng, 250)
+        named, auto = (dgcm.granger_test(cause, effect, lags=k, rng=rng) for k in (lags, "auto"))
+        return [named.reject, auto.reject, peers.granger_f_test(cause, effect, lags) <= 0.05]
+
+    trials = {name: partial(trial, case) for name, case in (GRANGER_NULLS | GRANGER_LINKS).items()}
+    rates = averages(trials, arguments.runs, arguments.seed)
+    print_table(["n = 250", "dgcm", "auto lags", "F test"], ([k, *v] for k, v in rates.items()))
 
 
 def comparison(arguments: Namespace) -> None:
@@ -159,4 +171,4 @@ def learners(arguments: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [levels, power, comparison, vectors, learners])
+    run_sections(__doc__, [levels, power, granger, comparison, vectors, learners])

@@ -20,10 +20,15 @@ def load(arguments: Namespace, name: str) -> pd.DataFrame:
 
 
 def levels(arguments: Namespace) -> None:
-    """Each series against a stretch that starts a whole number of years later, and is disjoint."""
+    """Each series against a disjoint stretch, a whole number of years later. Then with a link
+    planted: a fifth of one's shock added to the other's, at the same time or a row later."""
     prices = np.log(load(arguments, "world_indices_long").dropna().to_numpy())
     rivers = load(arguments, "danube_discharge").to_numpy()
+    macro = load(arguments, "fred_md").loc["1/1/1960":"12/1/2019"].dropna(axis=1).to_numpy()
+    macro = np.log(macro, out=macro.copy(), where=(macro > 0).all(axis=0))
     sources = {
+        "FRED-MD, levels": (macro, 12, (240,)),
+        "FRED-MD, changes": (np.diff(macro, axis=0), 12, (240,)),
         "index returns": (np.diff(prices, axis=0), 226, (250, 1000)),
         "log prices": (prices, 226, (250, 1000)),
         "river flow": (rivers, 365.25, (250, 1000, 3650)),
@@ -35,8 +40,16 @@ def levels(arguments: Namespace) -> None:
         later = round(years * year)
         start, (i, j) = rng.integers(len(table) - n - later), rng.integers(table.shape[1], size=2)
         x, y = table[start : start + n, i], table[start + later : start + later + n, j]
-        pvalue = dgcm.independence_test(x, y, n_resamples=999, rng=rng).pvalue
-        return [pvalue <= 0.05, pvalue <= 0.01, peers.partial_correlation(x, y, None) <= 0.05]
+        link = 0.2 * peers.shock_size(y) / peers.shock_size(x) * x
+        options = {"n_resamples": 999, "rng": rng}
+        pvalues = []
+        for other in y, y + link:
+            pvalues.append(dgcm.independence_test(x, other, **options).pvalue)
+            pvalues.append(peers.prewhitened_correlation(x, other))
+        for other in y[1:], y[1:] + link[:-1]:
+            pvalues.append(dgcm.granger_test(x[1:], other, lags=2, **options).pvalue)
+            pvalues.append(peers.granger_f_test(x[1:], other, 2))
+        return [pvalue <= 0.05 for pvalue in pvalues]
 
     trials = {
         (name, n): partial(trial, table, year, n)
@@ -44,10 +57,9 @@ def levels(arguments: Namespace) -> None:
         for n in sizes
     }
     rates = averages(trials, arguments.runs, arguments.seed)
-    print_table(
-        ["series", "n", "at 5%", "at 1%", "correlation test, at 5%"],
-        ([*cell, *rate] for cell, rate in rates.items()),
-    )
+    for ours, peer, columns in (("dgcm", "prewhitened", np.s_[:4]), ("Granger", "F", np.s_[4:])):
+        header = [f"{name}, {kind}" for kind in ("no link", "planted") for name in (ours, peer)]
+        print_table(["series", "n", *header], ([*k, *v[columns]] for k, v in rates.items()))
 
 
 def indices(arguments: Namespace) -> None:

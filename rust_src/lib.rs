@@ -14,7 +14,10 @@ mod runtime;
 
 pub use ndarray;
 
-pub use crate::api::{Given, Report, covariance_factors, independence_test, residual_test};
+pub use crate::api::{
+    Given, GrangerReport, Lags, Report, covariance_factors, granger_test, independence_test,
+    residual_test,
+};
 pub use crate::error::{Error, Input, Result};
 pub use crate::inference::{Effect, Episode, Options, Outcome, Pair, Statistic, Window};
 pub use crate::regression::{Finding, Hints, rows_needed};

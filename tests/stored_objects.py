@@ -34,9 +34,9 @@ def features():
     return np.c_[frame().z, np.arange(300)]
 
 
-def raised(x):
+def raised(x, call=dgcm.independence_test):
     try:
-        dgcm.independence_test(x, frame().y.to_numpy())
+        call(x, frame().y.to_numpy())
     except dgcm.UntestableError as error:
         return error
 
@@ -80,7 +80,7 @@ def build():
         "row monitor": dgcm.Monitor(memory=200, independent_rows=True).update(x, x + y, z),
         "lag": dgcm.lag(dgcm.lead("x"), [2, 3]),
         "too few rows": raised(np.r_[x[:5], np.full(295, np.nan)]),
-        "one constant": raised([x, np.ones(300)]),
+        "one constant": raised([x, np.ones(300)], lambda x, y: dgcm.covariance_factors(x, y, 2)),
         "warning": dgcm.NoNoiseWarning("'x' is constant"),
         "tigramite": tigramite,
         "causal-learn": causal_learn,

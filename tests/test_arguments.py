@@ -157,8 +157,10 @@ def test_a_series_without_noise_never_rejects_and_says_why(x, cause, standardize
         result = dgcm.independence_test(x, Y, Z, standardize=standardize)
     assert (result.pvalue, result.reject) == (1, False)
     assert f"not rejected: 'x' is {cause}" in str(result)
-    with pytest.raises(dgcm.UntestableError, match=f"'x1' is {cause}"):
-        dgcm.independence_test([X, x], Y, Z, standardize=standardize)
+    with pytest.warns(dgcm.NoNoiseWarning, match=f"'x0' is {cause}"):
+        beside = dgcm.independence_test([x, X], X + Y, Z, standardize=standardize)
+    assert [(pair.x, pair.columns) for pair in beside.significant_pairs] == [("x1", (1, 0))]
+    assert f"Left out   'x0' is {cause}" in str(beside)
 
 
 def test_a_constant_cause_is_named_at_any_number_of_lags():

@@ -8,6 +8,7 @@ from scipy import stats
 
 import dgcm
 from scenarios import SCENARIOS
+from scenarios.granger import GRANGER_LINKS, GRANGER_NULLS
 from scenarios.processes import ar
 
 RUNS = 300
@@ -66,6 +67,26 @@ def test_six_breaks_in_few_rows_exceed_the_level_only_a_little(rng):
     assert rate(rng, "six_breaks", 250, NULL_RUNS) <= 0.10
 
 
+def test_level_on_persistent_series(rng):
+    names = "twice_integrated", "rolling_sums", "echo_1", "past_and_future", "campaign"
+    assert_level(rng, names, 250, RUNS)
+
+
+def granger_rate(rng, case, lags, runs):
+    def rejects():
+        cause, effect, named = case(rng, 250)
+        return dgcm.granger_test(cause, effect, lags=lags or named, n_resamples=199).reject
+
+    return np.mean([rejects() for _ in range(runs)])
+
+
+@pytest.mark.parametrize("lags", [None, "auto"])
+def test_granger_level_and_power(rng, lags):
+    rates = {name: granger_rate(rng, case, lags, 120) for name, case in GRANGER_NULLS.items()}
+    assert np.mean(list(rates.values())) <= 0.05 + noise(0.05, 600), rates
+    assert granger_rate(rng, GRANGER_LINKS["leading_steps"], lags, 100) >= 0.9
+
+
 @pytest.mark.parametrize("options", [{"statistic": "scan"}, {"features": "nonlinear"}], ids=str)
 def test_level_of_the_extensions(rng, options):
     names = "design1", "variance_burst", "ar_0.8_errors", "seasonal"
@@ -91,6 +112,8 @@ def test_level_with_vectors(rng, norm):
         ("design1_rho_0.9", 250, 0.99, {}),
         ("design2_beta_0.3", 250, 0.85, {}),
         ("weak_variance_burst", 250, 0.92, {}),
+        ("walks_rho_0.3", 250, 0.90, {}),
+        ("twice_integrated_rho_0.3", 250, 0.90, {}),
         ("sign_flips", 1000, 0.70, {"statistic": "scan"}),
         ("early_episode", 1000, 0.80, {"statistic": "scan"}),
         ("through_square", 1000, 0.90, {"features": "nonlinear"}),

@@ -162,3 +162,30 @@ def twenty_z(rng: Generator, n: int) -> Data:
     z = covariates(rng, n, 20)
     m = 0.3 * z.sum(1)
     return plus_noise(rng, m, m, z)
+
+
+@null
+def thirty_categories(rng: Generator, n: int) -> Data:
+    z = rng.integers(30, size=n)
+    mean = rng.normal(0, 1.5, 30)[z]
+    return plus_noise(rng, mean, mean, z)
+
+
+@null
+def monthly_spike(rng: Generator, n: int) -> Data:
+    """Its power is spread over so many harmonics that none stands out."""
+    mean = 4.0 * (np.arange(n) % 30 == 7)
+    return plus_noise(rng, mean, mean, None)
+
+
+@null
+def saturating_sum(rng: Generator, n: int) -> Data:
+    z = covariates(rng, n, 4)
+    return plus_noise(rng, 4 * np.tanh(z.sum(axis=1)), 4 * np.tanh(z.sum(axis=1)), z)
+
+
+@null
+def precise_square(rng: Generator, n: int) -> Data:
+    """A law of physics, measured well."""
+    z = rng.standard_t(5, n)
+    return plus_noise(rng, z**2, z**2, z, 0.001)

@@ -21,16 +21,20 @@ __all__ = [
     "Options",
     "Outcome",
     "Pair",
+    "Past",
     "Regression",
     "Residual",
     "Runtime",
     "Selection",
+    "Specification",
     "Stop",
     "Timeline",
     "available_threads",
     "check_size",
     "covariance_factors",
+    "longest_lag",
     "rows_needed",
+    "sieve_parts",
 ]
 
 MAX_COLUMNS: int
@@ -70,7 +74,34 @@ class Options:
 
 @final
 class Timeline:
-    def __new__(cls, ticks: NDArray[np.float64], segment_starts: Sequence[int]) -> Timeline: ...
+    def __new__(
+        cls,
+        ticks: NDArray[np.float64],
+        segment_starts: Sequence[int],
+        periods: Sequence[float] = ...,
+    ) -> Timeline: ...
+
+@final
+class Specification:
+    def __new__(
+        cls, *, periods: Sequence[float], breaks: Sequence[float], without: Sequence[str]
+    ) -> Specification: ...
+
+@final
+class Past:
+    def __new__(
+        cls,
+        columns: NDArray[np.float64],
+        effects: int,
+        timeline: Timeline,
+        least: int,
+        specification: Specification,
+        runtime: Runtime,
+    ) -> Past: ...
+    @property
+    def own_lags(self) -> int: ...
+    @property
+    def control_lags(self) -> int: ...
 
 @final
 class Selection: ...
@@ -81,11 +112,9 @@ class Regression:
         cls,
         z: NDArray[np.float64],
         timeline: Timeline,
-        runtime: Runtime,
-        *,
-        periods: Sequence[float],
-        breaks: Sequence[float],
+        specification: Specification,
         standardize: bool,
+        runtime: Runtime,
     ) -> Regression: ...
     def select(
         self, columns: Sequence[NDArray[np.float64]], pooled: int, runtime: Runtime
@@ -104,6 +133,8 @@ class Residual:
     def with_values(self, values: NDArray[np.float64]) -> Residual: ...
     @property
     def values(self) -> NDArray[np.float64]: ...
+    @property
+    def shocks(self) -> NDArray[np.float64]: ...
     @property
     def unscaled(self) -> NDArray[np.float64]: ...
 
@@ -160,6 +191,9 @@ class Moments:
         x: Sequence[Residual],
         y: Sequence[Residual],
         pairs: Sequence[tuple[int, int]] | None = None,
+        *,
+        unpredictable: bool = False,
+        ranked_lags: Sequence[int] | None = None,
     ) -> Moments: ...
     def test(self, options: Options, runtime: Runtime) -> Outcome: ...
 
@@ -177,6 +211,8 @@ class Pair:
     def correlation(self) -> float: ...
     @property
     def confidence_interval(self) -> tuple[float, float]: ...
+    @property
+    def from_shocks(self) -> bool: ...
 
 @final
 class Episode:
@@ -220,3 +256,5 @@ def covariance_factors(
     x: NDArray[np.float64], y: NDArray[np.float64], window: int
 ) -> NDArray[np.float64]: ...
 def rows_needed(covariates: int) -> int: ...
+def longest_lag(rows: int) -> int: ...
+def sieve_parts() -> list[str]: ...

@@ -5,5 +5,5 @@ mod timeline;
 mod units;
 
 pub(crate) use self::columns::{checked_column, checked_columns};
-pub(crate) use self::timeline::Timeline;
+pub(crate) use self::timeline::{Segments, Timeline};
 pub(crate) use self::units::{Units, autocorrelations};

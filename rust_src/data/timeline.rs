@@ -1,6 +1,7 @@
 //! Where each row sits in time.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::ArrayView1;
 
@@ -12,18 +13,46 @@ const LONG_GAP: f64 = 5.0;
 /// Beyond this, a double cannot tell neighbouring steps apart.
 const MOST_STEPS: f64 = 1e15;
 
-/// The time of each row, counted in steps, and the segments: runs of rows with no long gap.
+/// The time of each row, counted in steps, and what is known of the calendar.
 #[derive(Debug)]
 pub(crate) struct Timeline {
     ticks: Vec<f64>,
-    /// The first row of each segment, then the number of rows.
-    edges: Vec<usize>,
+    segments: Segments,
+    /// The periods that the rows' dates imply, such as a year, in steps. Empty without dates.
+    pub periods: Vec<f64>,
+}
+
+/// Runs of rows with no long gap. No lag or filter reaches from one into another.
+#[derive(Clone, Debug)]
+pub(crate) struct Segments {
+    /// The first row of each, then the number of rows.
+    edges: Arc<[usize]>,
+}
+
+impl Segments {
+    pub fn one(rows: usize) -> Self {
+        Self { edges: [0, rows].into() }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Range<usize>> {
+        self.starting_with(0)
+    }
+
+    /// The segment that holds `row`, and all later ones.
+    pub fn starting_with(&self, row: usize) -> impl Iterator<Item = Range<usize>> {
+        let first = self.edges.partition_point(|&edge| edge <= row) - 1;
+        self.edges[first..].windows(2).map(|edge| edge[0]..edge[1])
+    }
 }
 
 impl Timeline {
     /// One unbroken series, one step a row.
     pub fn of_rows(rows: usize) -> Self {
-        Self { ticks: (0..rows).map(|row| row as f64).collect(), edges: vec![0, rows] }
+        Self {
+            ticks: (0..rows).map(|row| row as f64).collect(),
+            segments: Segments::one(rows),
+            periods: Vec::new(),
+        }
     }
 
     /// Rows at `ticks`, with a new segment after every long gap.
@@ -45,7 +74,8 @@ impl Timeline {
         let edges = [&[0], starts, &[ticks.len()]].concat();
         let ordered = edges.is_sorted_by(|a, b| a < b);
         require(ordered, "segment_starts", "increasing row numbers", format_args!("{starts:?}"))?;
-        let timeline = Self { ticks, edges };
+        let timeline =
+            Self { ticks, segments: Segments { edges: edges.into() }, periods: Vec::new() };
         let span = timeline.span();
         require(span <= MOST_STEPS, "time", "counted in steps, at most 1e15 of them", span)?;
         Ok(timeline)
@@ -64,9 +94,8 @@ impl Timeline {
         self.ticks[self.rows() - 1] - self.ticks[0]
     }
 
-    #[cfg_attr(not(test), expect(dead_code, reason = "the noise model still filters across gaps"))]
-    pub fn segments(&self) -> impl Iterator<Item = Range<usize>> {
-        self.edges.windows(2).map(|edge| edge[0]..edge[1])
+    pub fn segments(&self) -> &Segments {
+        &self.segments
     }
 }
 
@@ -80,7 +109,7 @@ mod tests {
     fn only_a_long_gap_starts_a_segment() {
         let ticks = aview1(&[3.0, 4.0, 5.0, 8.0, 9.0, 30.0, 31.0]);
         let timeline = Timeline::of_ticks(ticks).unwrap();
-        assert_eq!(timeline.segments().collect::<Vec<_>>(), [0..5, 5..7]);
+        assert_eq!(timeline.segments().iter().collect::<Vec<_>>(), [0..5, 5..7]);
         assert_eq!(timeline.span(), 28.0);
     }
 

@@ -11,12 +11,14 @@ pub(crate) struct Calibration {
     sorted: Vec<f64>,
     /// Present when the statistic or the level lies beyond the draws.
     tail: Option<TailBound>,
-    unit: f64,
+    /// What takes the steps, and what takes the moments, to the caller's units.
+    step_unit: f64,
+    pub unit: f64,
     pub alpha: f64,
 }
 
 impl Calibration {
-    /// Serves every value up to `statistic`. `unit` takes steps to the units of `draws`.
+    /// Serves every value up to `statistic`. `unit` takes moments to the units of `draws`.
     pub fn new(
         bootstrap: &Bootstrap<'_>,
         draws: &[f64],
@@ -28,7 +30,8 @@ impl Calibration {
         // Non-negative floats sort like their bits, and integers sort faster.
         let mut sorted = draws.to_vec();
         sorted.sort_unstable_by_key(|draw| draw.to_bits());
-        let mut calibration = Self { sorted, tail: None, unit, alpha };
+        let mut calibration =
+            Self { sorted, tail: None, step_unit: bootstrap.steps.unit * unit, unit, alpha };
         if calibration.exceedances(statistic) == 0 || alpha < calibration.monte_carlo(0) {
             calibration.tail = Some(TailBound::new(bootstrap, runtime)?);
         }
@@ -47,7 +50,7 @@ impl Calibration {
     pub fn pvalue(&self, statistic: f64) -> f64 {
         match (self.exceedances(statistic), &self.tail) {
             (0, Some(tail)) => {
-                tail.at(statistic / self.unit).min(self.monte_carlo(0)).max(f64::MIN_POSITIVE)
+                tail.at(statistic / self.step_unit).min(self.monte_carlo(0)).max(f64::MIN_POSITIVE)
             }
             (exceedances, _) => self.monte_carlo(exceedances),
         }

@@ -1,8 +1,8 @@
 //! How far the bootstrap's variance is raised above that of the window sums.
 
-use super::moments::Moments;
+use super::moments::{Coordinate, Moments};
+use super::short_run::ShortRun;
 use crate::math::sums::{dot, sum_pairs};
-use crate::regression::Absorbed;
 
 /// Coincidences of large values that a sample may lack by chance.
 const UNSEEN: f64 = 1.5;
@@ -12,32 +12,57 @@ const LEAK: f64 = 2.25;
 /// Takes the variance of a coordinate's sum to `factor * variance + addend`.
 #[derive(Clone, Copy)]
 pub(super) struct Correction {
-    pub factor: f64,
+    factor: f64,
     addend: f64,
 }
 
 impl Correction {
     /// What multiplies a sum's `variance`.
     pub fn of(self, variance: f64) -> f64 {
-        (self.factor + self.addend / variance).min(1e12)
+        self.factor + self.leak(variance)
+    }
+
+    /// The squared bias that is allowed for, as a share of `variance`.
+    pub fn leak(self, variance: f64) -> f64 {
+        (self.addend / variance.max(f64::MIN_POSITIVE)).min(1e12)
     }
 }
 
-/// One for each coordinate. `guard_sparse` allows for coincidences that the sample happens to lack.
-pub(super) fn corrections(moments: &Moments, guard_sparse: bool) -> Vec<Correction> {
-    let (rows, Absorbed { terms, leverages }) = (moments.rows() as f64, &moments.absorbed);
-    let absorbed = rows / (rows - *terms as f64).max(1.0);
+/// One for each plain product. `guard_sparse` allows for coincidences that the sample lacks.
+pub(super) fn plain_corrections(moments: &Moments, guard_sparse: bool) -> Vec<Correction> {
     let mut corrections = Vec::new();
-    for pairs in moments.pairs.chunk_by(|a, b| a.0 == b.0) {
-        let x = &moments.x[pairs[0].0];
-        let imbalance = future_less_past(x, leverages);
-        corrections.extend(pairs.iter().map(|&(_, column)| {
-            let y = &moments.y[column];
+    for sharing in moments.kinds()[0].chunk_by(|a, b| a.series[0] == b.series[0]) {
+        let imbalance =
+            future_less_past(moments.factors(&sharing[0])[0], &moments.absorbed.leverages);
+        corrections.extend(sharing.iter().map(|coordinate| {
+            let [x, y] = moments.factors(coordinate);
             let sparse = if guard_sparse { sparse_factor(x, y) } else { 1.0 };
-            Correction { factor: absorbed * sparse, addend: (LEAK * dot(&imbalance, y)).powi(2) }
+            Correction {
+                factor: for_terms(moments) * sparse,
+                addend: (LEAK * dot(&imbalance, y)).powi(2),
+            }
         }));
     }
     corrections
+}
+
+/// `leak` is [`Correction::leak`] of the plain product, whose bias this one has its share of.
+pub(super) fn short_run_correction(
+    moments: &Moments,
+    coordinate: &Coordinate,
+    short_run: &ShortRun,
+    leak: f64,
+) -> Correction {
+    let [u, v] = moments.factors(coordinate);
+    let factor =
+        for_terms(moments) * sparse_factor(u, v) * (short_run.raise + short_run.share * leak);
+    Correction { factor, addend: 0.0 }
+}
+
+/// Each fitted term took a row's worth of variance.
+fn for_terms(moments: &Moments) -> f64 {
+    let rows = moments.rows() as f64;
+    rows / (rows - moments.absorbed.terms as f64).max(1.0)
 }
 
 /// What later rows put into each row's fit, less what earlier rows did.

@@ -3,24 +3,25 @@
 //! [`Moments`] says what is tested, a [`Statistic`] which sums of it are compared, and [`test`]
 //! runs the steps in order.
 
+mod band;
 mod blocks;
 mod bootstrap;
 mod calibration;
 mod correction;
-mod effect;
 mod moments;
 mod norms;
 mod options;
 mod outcome;
 mod procedure;
+mod short_run;
+mod spread;
 mod statistic;
 mod tail;
 mod window;
 
-pub use self::effect::Effect;
-pub(crate) use self::moments::Moments;
+pub(crate) use self::moments::{Moments, Null};
 pub use self::options::Options;
-pub use self::outcome::{Episode, Outcome, Pair};
+pub use self::outcome::{Effect, Episode, Outcome, Pair};
 pub(crate) use self::procedure::{covariance_factors, test};
 pub use self::statistic::Statistic;
 pub use self::window::Window;

@@ -22,7 +22,10 @@ pub struct Options {
     pub norm: f64,
     /// How the window is chosen.
     pub window: Window,
-    /// Whether each residual is divided by its local scale. On by default.
+    /// Whether the regression searches for terms. Off, it fits only lines and the hints.
+    pub search: bool,
+    /// Whether each residual is divided by its local scale, and a persistent one is also tested
+    /// through its shocks. On by default; off, steps 3 to 10 are the paper's.
     pub standardize: bool,
     /// The number of bootstrap draws; 4,999 by default.
     pub draws: usize,
@@ -30,7 +33,7 @@ pub struct Options {
     pub alpha: f64,
     /// The seed of the draws.
     pub seed: u64,
-    /// Whether a one-dimensional walk may merge small steps. On by default: the draws then cost
+    /// Whether a walk of few dimensions may merge small steps. On by default: the draws then cost
     /// the same for any number of rows, and 100,000 of them cannot tell the two laws apart.
     pub merge_steps: bool,
     /// Threads, vector instructions and interruption.
@@ -43,6 +46,7 @@ impl Default for Options {
             statistic: Statistic::default(),
             norm: f64::INFINITY,
             window: Window::default(),
+            search: true,
             standardize: true,
             draws: 4999,
             alpha: 0.05,

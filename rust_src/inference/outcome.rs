@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use ndarray::Array1;
 
-use super::effect::Effect;
-
 /// The result of a test. `reject`, `pvalue <= alpha` and `statistic > critical_value` agree.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -46,6 +44,21 @@ pub struct Pair {
     pub pvalue: f64,
     /// The average partial correlation, with an interval for this pair alone.
     pub effect: Effect,
+}
+
+/// A correlation and the ends of its confidence interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The correlation of the two residuals over all rows.
+    pub correlation: f64,
+    /// The lower end of the interval.
+    pub low: f64,
+    /// The upper end of the interval.
+    pub high: f64,
+    /// Whether it was estimated from the shocks of persistent residuals, which showed it more
+    /// clearly than their levels did.
+    pub from_shocks: bool,
 }
 
 /// A stretch of rows in which X and Y are dependent.

@@ -4,68 +4,150 @@ use ndarray::{Array1, Array2};
 
 use super::bootstrap::{Bootstrap, Steps};
 use super::calibration::Calibration;
-use super::correction::corrections;
-use super::effect::Intervals;
+use super::correction::{plain_corrections, short_run_correction};
 use super::moments::Moments;
 use super::options::Options;
-use super::outcome::{Outcome, Pair};
+use super::outcome::{Effect, Outcome, Pair};
+use super::spread::Spread;
 use super::statistic::Observed;
 use super::window::Window;
 use crate::error::{Result, try_zeros};
-use crate::math::sums::sum;
+use crate::math::sums::{argmax, window_sums};
 use crate::runtime::Runtime;
 
 pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
-    let Options { norm, alpha, ref runtime, .. } = *options;
-    let window = options.window.choose(moments, runtime)?;
-    let sums = options.statistic.sums(moments, window, runtime)?;
-    let observed = Observed::new(moments, &*sums, norm, runtime)?;
-    let statistic = observed.statistic * moments.unit;
+    let Options { norm, alpha, standardize, ref runtime, .. } = *options;
+    let spreads = spreads(moments, options)?;
+    let sums = options.statistic.sums(moments, &spreads, runtime)?;
 
-    let corrections = corrections(moments, options.standardize);
-    let factors = |coordinate: usize| {
-        let factors = sums.factors(coordinate);
-        let raise = corrections[coordinate].of(sum(&factors.variances));
-        (factors, raise)
+    // Standardised coordinates all get the null variance one, so that none drowns out another.
+    let raise = |k: usize| spreads[k].correction.of(sums.variance(k));
+    let scale = |k: usize| match sums.variance(k) * raise(k) {
+        variance if standardize && variance > 0.0 => {
+            moments.coordinates[k].weight * (sums.steps() as f64).sqrt() / variance.sqrt()
+        }
+        _ => 1.0,
     };
+    let scales: Vec<f64> = (0..moments.dimension()).map(scale).collect();
+    let unit = if standardize { 1.0 } else { moments.unit };
+    let observed = Observed::new(&*sums, &scales, norm, runtime)?;
+    let statistic = observed.statistic * unit;
+
+    let factors = |k: usize| (sums.factors(k), raise(k) * scales[k] * scales[k]);
     let steps = Steps::new(sums.steps(), moments.dimension(), factors, runtime)?;
     let bootstrap = Bootstrap { steps: &steps, blocks: sums.blocks(), norm };
-    let unit = steps.unit * moments.unit;
     let draws = bootstrap.draw(options.draws, options.seed, options.merge_steps, runtime)?;
-    let draws: Vec<f64> = draws.into_iter().map(|draw| f64::from(draw) * unit).collect();
+    let draws: Vec<f64> =
+        draws.into_iter().map(|draw| f64::from(draw) * (steps.unit * unit)).collect();
     let calibration = Calibration::new(&bootstrap, &draws, unit, statistic, alpha, runtime)?;
     let pvalue = calibration.pvalue(statistic);
 
-    let intervals = Intervals::new(moments.rows(), window, alpha);
-    let pairs = runtime.map(moments.dimension(), |coordinate| {
-        let (x, y) = moments.residuals(coordinate);
-        let effect = intervals.effect(x, y, corrections[coordinate].factor);
-        let (x, y) = moments.pairs[coordinate];
-        let statistic = observed.by_coordinate[coordinate] * moments.unit;
-        Ok(Pair { x, y, statistic, pvalue: calibration.pvalue(statistic), effect })
-    })?;
-    let episodes = sums.episodes(&observed, &calibration);
     Ok(Outcome {
         statistic,
         pvalue,
         critical_value: calibration.critical_value(),
         reject: pvalue <= alpha,
-        window,
-        path: Array1::from(observed.path) * moments.unit,
+        window: spreads[0].window,
+        pairs: pairs(moments, &spreads, &observed, &calibration),
+        episodes: sums.episodes(&observed, &calibration),
+        path: Array1::from(observed.path) * unit,
         null_distribution: draws.into(),
-        pairs,
-        episodes,
     })
+}
+
+/// Steps 4 and 6, with one window for the plain products and one for the short-run ones.
+fn spreads(moments: &Moments, options: &Options) -> Result<Vec<Spread>> {
+    let Options { standardize, ref runtime, .. } = *options;
+    let rule = match options.window {
+        Window::Auto if moments.uncorrelated => Window::Fixed(1),
+        rule => rule,
+    };
+    let [plain, short] = moments.kinds();
+    let (window, corrections) =
+        (rule.choose(moments, plain, runtime)?, plain_corrections(moments, standardize));
+    let mut spreads = runtime.map(plain.len(), |k| {
+        Ok(Spread::new(moments, &plain[k], window, corrections[k], standardize))
+    })?;
+    if !short.is_empty() {
+        let window = rule.choose(moments, short, runtime)?;
+        let more = runtime.map(short.len(), |k| {
+            let (coordinate, plain) = (&short[k], &spreads[short[k].pair]);
+            let correction = coordinate.short_run.as_ref().map_or(plain.correction, |short_run| {
+                short_run_correction(
+                    moments,
+                    coordinate,
+                    short_run,
+                    plain.correction.leak(plain.variance),
+                )
+            });
+            Ok(Spread::new(moments, coordinate, window, correction, standardize))
+        })?;
+        spreads.extend(more);
+    }
+    Ok(spreads)
+}
+
+/// Each pair speaks through the stronger of its coordinates.
+fn pairs(
+    moments: &Moments,
+    spreads: &[Spread],
+    observed: &Observed,
+    calibration: &Calibration,
+) -> Vec<Pair> {
+    let pair = |k: usize, alpha: f64| {
+        let (coordinate, statistic) =
+            (&moments.coordinates[k], observed.by_coordinate[k] * calibration.unit);
+        let ((x, y), effect) =
+            (moments.pairs[coordinate.pair], spreads[k].effect(coordinate, moments.rows(), alpha));
+        Pair { x, y, statistic, pvalue: calibration.pvalue(statistic), effect }
+    };
+    let alpha = calibration.alpha;
+    let mut pairs: Vec<Pair> = (0..moments.pairs.len()).map(|k| pair(k, alpha)).collect();
+    let short_runs = Vec::from_iter((pairs.len()..).zip(moments.kinds()[1]));
+    for own in short_runs.chunk_by(|a, b| a.1.pair == b.1.pair) {
+        let (k, coordinate) = own[argmax(own.iter().map(|&(k, _)| observed.by_coordinate[k]))];
+        // Any of the intervals may be the one shown, so they share the error rate.
+        let [levels, shocks] =
+            [coordinate.pair, k].map(|k| pair(k, alpha / (1 + own.len()) as f64));
+        let widened = coordinate.short_run.as_ref().is_some_and(|run| run.widened);
+        pairs[coordinate.pair] = if levels.statistic >= shocks.statistic {
+            levels
+        } else if widened && levels.pvalue <= alpha {
+            // A link spread over many lags is measured whole only by the levels.
+            Pair { effect: levels.effect, ..shocks }
+        } else if widened && shocks.effect.correlation.abs() == 1.0 {
+            // The lags add up to more than a correlation can be, and the levels say how near it is.
+            let (correlation, Effect { low, high, .. }) =
+                (levels.effect.correlation, shocks.effect);
+            let agree = correlation * shocks.effect.correlation > 0.0;
+            let effect = Effect {
+                correlation,
+                low: low.min(correlation),
+                high: high.max(correlation),
+                ..shocks.effect
+            };
+            if agree { Pair { effect, ..shocks } } else { shocks }
+        } else {
+            shocks
+        };
+    }
+    pairs
 }
 
 /// The factors w of step 6, one row a step.
 pub(crate) fn covariance_factors(moments: &Moments, window: usize) -> Result<Array2<f64>> {
-    let window = Window::Fixed(window).choose(moments, &Runtime::default().sequential())?;
+    let window = Window::Fixed(window).choose(
+        moments,
+        &moments.coordinates,
+        &Runtime::default().sequential(),
+    )?;
     let (steps, dimension) = (moments.rows() - window + 1, moments.dimension());
     let mut factors = Array2::from_shape_vec((steps, dimension), try_zeros(steps * dimension)?)
         .expect("the vector has one value for each cell");
-    for (coordinate, mut column) in factors.columns_mut().into_iter().enumerate() {
-        column.assign(&(Array1::from(moments.window_sums(coordinate, window)) * moments.unit));
+    for (coordinate, mut column) in moments.coordinates.iter().zip(factors.columns_mut()) {
+        column.assign(
+            &(Array1::from(window_sums(&moments.products(coordinate), window)) * moments.unit),
+        );
     }
     Ok(factors)
 }

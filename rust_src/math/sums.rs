@@ -19,6 +19,25 @@ pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) ->
     (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]) + rest
 }
 
+/// Σ w·a², Σ w·a·b and Σ w·b², over the length of `weights`.
+#[inline(always)]
+pub(crate) fn sum_triples(weights: &[f64], a: &[f64], b: &[f64]) -> [f64; 3] {
+    let [w, a, b] = [weights, a, b].map(|values| values[..weights.len()].as_chunks::<8>());
+    let [mut first, mut across, mut second] = [[0.0; 8]; 3];
+    let mut add = |lane: usize, w: f64, a: f64, b: f64| {
+        first[lane] += w * a * a;
+        across[lane] += w * a * b;
+        second[lane] += w * b * b;
+    };
+    for ((w, a), b) in w.0.iter().zip(a.0).zip(b.0) {
+        (0..8).for_each(|lane| add(lane, w[lane], a[lane], b[lane]));
+    }
+    let rest = w.1.iter().zip(a.1).zip(b.1);
+    let rest = rest
+        .fold([0.0; 3], |s, ((w, a), b)| [s[0] + w * a * a, s[1] + w * a * b, s[2] + w * b * b]);
+    [sum(&first) + rest[0], sum(&across) + rest[1], sum(&second) + rest[2]]
+}
+
 #[inline(always)]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum_pairs(a, b, |a, b| a * b)

@@ -21,26 +21,24 @@ pub(crate) struct Swept {
 }
 
 impl Swept {
-    /// `square` is each column's size before any filtering, which sets its rounding errors.
+    /// A column whose square is below `least` is rounding noise, like a sine sampled at its zeros.
     pub fn new(
         size: usize,
         product: impl Fn(usize, usize) -> f64,
-        square: impl Fn(usize) -> f64,
+        least: f64,
         level: Level,
     ) -> Self {
         let stride = size.next_multiple_of(8);
         let mut matrix = vec![0.0; size * stride];
-        dispatch!(level, _ => for a in 0..size {
+        for a in 0..size {
             for b in 0..=a {
                 let product = product(a, b);
                 (matrix[a * stride + b], matrix[b * stride + a]) = (product, product);
             }
-        });
-        // A term can also be rounding noise throughout, like a sine sampled at its zeros.
-        let least = 1e-18 * square(0);
+        }
         let tolerance = |a: usize| match a == size - 1 {
-            true => ROUNDING * square(a) + f64::MIN_POSITIVE,
-            false => COLLINEAR * matrix[a * stride + a] + 100.0 * ROUNDING * square(a) + least,
+            true => ROUNDING * product(a, a) + f64::MIN_POSITIVE,
+            false => COLLINEAR * product(a, a) + least,
         };
         let tolerances = (0..size).map(tolerance).collect();
         Self {

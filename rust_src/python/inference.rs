@@ -1,11 +1,14 @@
 //! Steps 3 to 10 for Python.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::residual::Residual;
 use super::runtime::Runtime;
-use crate::{Window, inference};
+use crate::inference::Null;
+use crate::{Window, inference, regression};
 
 #[derive(FromPyObject)]
 enum WindowOption {
@@ -52,24 +55,36 @@ impl Options {
 
 /// The products of the given pairs of residuals; by default of all, with Y changing fastest.
 #[pyclass(frozen, module = "dgcm._core")]
-pub(super) struct Moments(inference::Moments);
+pub(super) struct Moments {
+    sides: [Vec<Arc<regression::Residual>>; 2],
+    pairs: Option<Vec<(usize, usize)>>,
+    null: Null,
+}
 
 #[pymethods]
 impl Moments {
     #[new]
-    #[pyo3(signature = (x, y, pairs=None))]
+    #[pyo3(signature = (x, y, pairs=None, *, unpredictable=false, ranked_lags=None))]
     fn new(
         x: Vec<Bound<'_, Residual>>,
         y: Vec<Bound<'_, Residual>>,
         pairs: Option<Vec<(usize, usize)>>,
-    ) -> PyResult<Self> {
-        let [x, y] = [x, y].map(|side| side.iter().map(|r| (*r.get().0).clone()).collect());
-        Ok(Self(inference::Moments::new(x, y, pairs)?))
+        unpredictable: bool,
+        ranked_lags: Option<Vec<usize>>,
+    ) -> Self {
+        Self {
+            sides: [x, y].map(|side| side.iter().map(|r| Arc::clone(&r.get().0)).collect()),
+            pairs,
+            null: if unpredictable { Null::Unpredictable { ranked_lags } } else { Null::SameTime },
+        }
     }
 
     fn test(&self, py: Python<'_>, options: &Options, runtime: &Runtime) -> PyResult<Outcome> {
         let outcome = runtime.run(py, |runtime| {
-            inference::test(&self.0, &crate::Options { runtime, ..options.0.clone() })
+            let [x, y] =
+                self.sides.each_ref().map(|side| side.iter().map(|r| (**r).clone()).collect());
+            let moments = inference::Moments::new(x, y, self.pairs.clone(), &self.null, &runtime)?;
+            inference::test(&moments, &crate::Options { runtime, ..options.0.clone() })
         })?;
         Ok(Outcome {
             statistic: outcome.statistic,
@@ -109,12 +124,21 @@ pub(super) struct Pair {
     pvalue: f64,
     correlation: f64,
     confidence_interval: (f64, f64),
+    from_shocks: bool,
 }
 
 impl From<crate::Pair> for Pair {
     fn from(crate::Pair { x, y, statistic, pvalue, effect }: crate::Pair) -> Self {
         let (correlation, confidence_interval) = (effect.correlation, (effect.low, effect.high));
-        Self { x, y, statistic, pvalue, correlation, confidence_interval }
+        Self {
+            x,
+            y,
+            statistic,
+            pvalue,
+            correlation,
+            confidence_interval,
+            from_shocks: effect.from_shocks,
+        }
     }
 }
 

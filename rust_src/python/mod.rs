@@ -17,7 +17,9 @@ mod _core {
     #[pymodule_export]
     use super::inference::{Episode, Moments, Options, Outcome, Pair, covariance_factors};
     #[pymodule_export]
-    use super::regression::{Finding, Fit, Model, Regression, Selection, Timeline};
+    use super::regression::{
+        Finding, Fit, Model, Past, Regression, Selection, Specification, Timeline,
+    };
     #[pymodule_export]
     use super::residual::{NoNoise, Residual};
     #[pymodule_export]
@@ -41,6 +43,17 @@ mod _core {
     #[pyfunction]
     fn available_threads() -> usize {
         std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    /// The parts of the sieve that a [`Specification`] can be without.
+    #[pyfunction]
+    fn sieve_parts() -> Vec<&'static str> {
+        crate::regression::PARTS.map(|(name, _)| name).to_vec()
+    }
+
+    #[pyfunction]
+    fn longest_lag(rows: usize) -> usize {
+        crate::regression::longest_lag(rows)
     }
 
     #[pyfunction]

@@ -8,8 +8,9 @@ use pyo3::prelude::*;
 
 use super::residual::{Column, Leftover};
 use super::runtime::Runtime;
-use crate::data::{self, checked_column};
+use crate::data::{self, checked_column, checked_columns};
 use crate::error::require;
+use crate::regression::Tuning;
 use crate::{Error, Hints, Input, regression};
 
 /// The noise model needs two rows at each end.
@@ -22,8 +23,77 @@ pub(super) struct Timeline(data::Timeline);
 #[pymethods]
 impl Timeline {
     #[new]
-    fn new(ticks: PyReadonlyArray1<'_, f64>, segment_starts: Vec<usize>) -> PyResult<Self> {
-        Ok(Self(data::Timeline::new(ticks.as_array(), &segment_starts)?))
+    #[pyo3(signature = (ticks, segment_starts, periods=Vec::new()))]
+    fn new(
+        ticks: PyReadonlyArray1<'_, f64>,
+        segment_starts: Vec<usize>,
+        periods: Vec<f64>,
+    ) -> PyResult<Self> {
+        let mut timeline = data::Timeline::new(ticks.as_array(), &segment_starts)?;
+        timeline.periods =
+            periods.into_iter().filter(|period| (2.0..1e15).contains(period)).collect();
+        Ok(Self(timeline))
+    }
+}
+
+/// What the sieve is told: known periods and breaks, and the parts of it that are off.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Specification {
+    hints: Hints,
+    tuning: Tuning,
+}
+
+#[pymethods]
+impl Specification {
+    #[new]
+    #[pyo3(signature = (*, periods, breaks, without))]
+    fn new(periods: Vec<f64>, breaks: Vec<f64>, without: Vec<String>) -> PyResult<Self> {
+        let mut tuning = Tuning::default();
+        tuning.without.extend(
+            without
+                .iter()
+                .map(|part| part.parse::<crate::regression::Part>())
+                .collect::<crate::Result<Vec<_>>>()?,
+        );
+        Ok(Self { hints: Hints { periods, breaks }, tuning })
+    }
+}
+
+/// How much of the past a Granger test has to condition on.
+#[pyclass(frozen, get_all, module = "dgcm._core")]
+pub(super) struct Past {
+    own_lags: usize,
+    control_lags: usize,
+}
+
+#[pymethods]
+impl Past {
+    /// `columns` are the `effects` and then the controls. Each gets at least `least` lags.
+    #[new]
+    fn new(
+        columns: PyReadonlyArray2<'_, f64>,
+        effects: usize,
+        timeline: &Timeline,
+        least: usize,
+        specification: &Specification,
+        runtime: &Runtime,
+    ) -> PyResult<Self> {
+        let (py, columns, Specification { hints, tuning }) =
+            (columns.py(), columns.as_array(), specification);
+        require((1..=columns.ncols()).contains(&effects), "effects", "among the columns", effects)?;
+        let regression::Past { own_lags, control_lags } = runtime.run(py, |runtime| {
+            let columns = checked_columns(columns, Input::Y, timeline.0.rows())?;
+            regression::Past::new(
+                columns,
+                effects,
+                &timeline.0,
+                least,
+                hints,
+                tuning.clone(),
+                &runtime,
+            )
+        })?;
+        Ok(Self { own_lags, control_lags })
     }
 }
 
@@ -41,21 +111,27 @@ pub(super) struct Regression(regression::Regression);
 #[pymethods]
 impl Regression {
     #[new]
-    #[pyo3(signature = (z, timeline, runtime, *, periods, breaks, standardize))]
     fn new(
         z: PyReadonlyArray2<'_, f64>,
         timeline: &Timeline,
-        runtime: &Runtime,
-        periods: Vec<f64>,
-        breaks: Vec<f64>,
+        specification: &Specification,
         standardize: bool,
+        runtime: &Runtime,
     ) -> PyResult<Self> {
-        let (py, z, hints) = (z.py(), z.as_array(), Hints { periods, breaks });
+        let (py, z, Specification { hints, tuning }) = (z.py(), z.as_array(), specification);
         if timeline.0.rows() < FEWEST_ROWS {
             return Err(Error::TooFewRows { rows: timeline.0.rows(), needed: FEWEST_ROWS }.into());
         }
         runtime.run_alone(py, |runtime| {
-            regression::Regression::new(z, &timeline.0, &hints, standardize, &runtime).map(Self)
+            regression::Regression::new(
+                z,
+                &timeline.0,
+                hints,
+                standardize,
+                tuning.clone(),
+                &runtime,
+            )
+            .map(Self)
         })
     }
 

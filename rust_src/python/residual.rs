@@ -67,6 +67,13 @@ impl Residual {
         PyArray1::from_slice(py, &self.0.values)
     }
 
+    /// What its own past did not foretell of each row.
+    #[getter]
+    fn shocks<'py>(&self, py: Python<'py>) -> Column<'py> {
+        let own = self.0.shocks.as_ref().and_then(|shocks| shocks.values.as_ref());
+        PyArray1::from_slice(py, own.unwrap_or(&self.0.values))
+    }
+
     /// The values with their local scale put back.
     #[getter]
     fn unscaled<'py>(&self, py: Python<'py>) -> Column<'py> {

@@ -8,11 +8,6 @@ use std::ops::{Deref, DerefMut, Range};
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 pub(super) const WIDTH: usize = 256;
-/// Rows shared with each neighbouring chunk, for products at lags 1 and 2.
-pub(super) const HALO: usize = 2;
-/// The positions of the rows that belong to this chunk alone.
-pub(super) const OWN: Range<usize> = HALO..WIDTH - HALO;
-const STRIDE: usize = WIDTH - 2 * HALO;
 
 pub(super) type Values = [f64; WIDTH];
 
@@ -41,16 +36,6 @@ impl Chunk {
     pub fn add_multiple(&mut self, times: f64, values: &Values) {
         self.0.iter_mut().zip(values).for_each(|(total, value)| *total += times * value);
     }
-
-    /// Sets the rows that belong to this chunk alone, and zeroes the halo.
-    #[inline(always)]
-    pub fn set_own(&mut self, value: impl Fn(usize) -> f64) {
-        for row in OWN {
-            self.0[row] = value(row);
-        }
-        self.0[..OWN.start].fill(0.0);
-        self.0[OWN.end..].fill(0.0);
-    }
 }
 
 impl Deref for Chunk {
@@ -71,20 +56,15 @@ impl DerefMut for Chunk {
 
 /// The number of chunks that hold `rows` rows.
 pub(super) fn chunk_count(rows: usize) -> usize {
-    rows.div_ceil(STRIDE)
+    rows.div_ceil(WIDTH)
 }
 
-/// The rows that belong to `chunk` alone.
-pub(super) fn own_rows(chunk: usize, rows: usize) -> Range<usize> {
-    chunk * STRIDE..rows.min((chunk + 1) * STRIDE)
+/// The rows of `chunk`.
+pub(super) fn chunk_rows(chunk: usize, rows: usize) -> Range<usize> {
+    chunk * WIDTH..rows.min((chunk + 1) * WIDTH)
 }
 
-/// The chunk of `row`, and its position there.
-pub(super) fn locate(row: usize) -> (usize, usize) {
-    (row / STRIDE, row % STRIDE + HALO)
-}
-
-/// A whole column, with zeros around it so that every chunk is full. It derefs to the rows.
+/// A whole column, with zeros after it so that every chunk is full. It derefs to the rows.
 #[derive(Clone)]
 pub(super) struct Padded {
     values: Vec<f64>,
@@ -94,17 +74,20 @@ pub(super) struct Padded {
 impl Padded {
     pub fn new(values: impl ExactSizeIterator<Item = f64>) -> Self {
         let rows = values.len();
-        let length = chunk_count(rows) * STRIDE + 2 * HALO;
+        let length = chunk_count(rows) * WIDTH;
         let mut padded = Vec::with_capacity(length);
-        padded.resize(HALO, 0.0);
         padded.extend(values);
         padded.resize(length, 0.0);
         Self { values: padded, rows }
     }
 
+    pub fn times(&self, factors: &[f64]) -> Self {
+        Self::new(self.iter().zip(factors).map(|(value, factor)| value * factor))
+    }
+
     #[inline(always)]
     pub fn chunk(&self, chunk: usize) -> &Values {
-        self.values[chunk * STRIDE..].first_chunk().expect("the padding fills the last chunk")
+        self.values[chunk * WIDTH..].first_chunk().expect("the padding fills the last chunk")
     }
 }
 
@@ -112,7 +95,7 @@ impl Deref for Padded {
     type Target = [f64];
 
     fn deref(&self) -> &[f64] {
-        &self.values[HALO..HALO + self.rows]
+        &self.values[..self.rows]
     }
 }
 

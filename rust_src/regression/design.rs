@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::chunk::{Padded, chunk_count};
 use super::variable::{Covariate, Squash, Variable};
-use crate::data::{Timeline, checked_column, checked_columns};
+use crate::data::{Segments, Timeline, checked_column, checked_columns};
 use crate::error::{Input, Result, require};
 use crate::limits::check_size;
 use crate::runtime::Runtime;
@@ -40,6 +40,9 @@ pub(super) struct Design {
     pub ticks: Padded,
     /// One for each row; as weights, they also silence the padding.
     pub ones: Padded,
+    pub segments: Segments,
+    /// See [`Timeline::periods`].
+    pub periods: Vec<f64>,
     pub level: Level,
 }
 
@@ -57,7 +60,17 @@ impl Design {
             let coarse = |c: &Covariate| columns[c.column].iter().map(|v| (v * 1e4 + 0.371) as i64);
             coarse(a).cmp(coarse(b))
         });
-        Self::build(Encoding { start: time[0], span, covariates: learnt }, time, columns, runtime)
+        let design = Self::build(
+            Encoding { start: time[0], span, covariates: learnt },
+            time,
+            columns,
+            runtime,
+        )?;
+        Ok(Self {
+            segments: timeline.segments().clone(),
+            periods: timeline.periods.clone(),
+            ..design
+        })
     }
 
     /// New rows, in any order, under the encoding of earlier ones.
@@ -96,6 +109,8 @@ impl Design {
             ones: Padded::new(time.iter().map(|_| 1.0)),
             encoding,
             variables,
+            segments: Segments::one(time.len()),
+            periods: Vec::new(),
             level: runtime.level,
         })
     }

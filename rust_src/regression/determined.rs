@@ -5,7 +5,7 @@ use super::variable::same_level;
 use crate::math::sums::root_mean_square;
 
 /// Only a fit that leaves less than this share of the spread can be exact in truth.
-const NEARLY_EXACT: f64 = 0.05;
+pub(super) const NEARLY_EXACT: f64 = 0.05;
 const SAMPLE: usize = 4096;
 
 /// Whether `residual` is only rounding, or only the misfit of an exact function of one covariate.
@@ -28,14 +28,15 @@ pub(super) fn is_determined(
         order.sort_by(|&a, &b| z[a].total_cmp(&z[b]));
         order.dedup_by(|a, b| same_level(z[*a], z[*b]));
         // No neighbour can predict noise, but neighbours predict a function far better than any fit.
-        let predicted = order.windows(5).filter(|near| {
-            let interpolated = interpolate(
-                [near[0], near[1], near[3], near[4]].map(|r| (z[r], target[r])),
-                z[near[2]],
-            );
-            (target[near[2]] - interpolated).abs() < 0.1 * residual[near[2]].abs()
-        });
-        order.len() >= 50 && 3 * predicted.count() > 2 * order.len()
+        let ratios = Vec::from_iter(order.windows(5).map(|near| {
+            let others = [near[0], near[1], near[3], near[4]].map(|row| (z[row], target[row]));
+            ((target[near[2]] - interpolate(others, z[near[2]])) / residual[near[2]]).abs()
+        }));
+        let share_below = |bar: f64| {
+            ratios.iter().filter(|&&ratio| ratio < bar).count() as f64 / order.len() as f64
+        };
+        // A very close fit is beaten only where neighbours are very close, but there by far.
+        order.len() >= 50 && (share_below(0.1) > 2.0 / 3.0 || share_below(0.003) > 0.1)
     })
 }
 

@@ -1,7 +1,7 @@
 //! What the regression found, in the caller's terms.
 
 use super::design::Design;
-use super::terms::{Chain, Family, Terms};
+use super::terms::{Chain, Family};
 use super::variable::TIME;
 
 /// A kind of structure that the regression took out of X or Y.
@@ -33,10 +33,26 @@ pub enum Finding {
     Interaction { columns: [usize; 2] },
 }
 
-/// The findings behind `terms`, in a fixed order and without repeats.
-pub(super) fn findings(design: &Design, terms: &[Terms]) -> Vec<Finding> {
-    let mut found: Vec<Finding> =
-        terms.iter().flat_map(|terms| describe(design, &terms.chain)).collect();
+/// The findings behind `chains`, in a fixed order and without repeats.
+///
+/// A doubtful season, break or wave is worth removing, but only a clear one is worth reporting.
+pub(super) fn findings<'a>(
+    design: &Design,
+    chains: impl Iterator<Item = (&'a Chain, bool)>,
+) -> Vec<Finding> {
+    let dated = |found: &Finding| {
+        matches!(
+            found,
+            Finding::Season { .. }
+                | Finding::DriftingSeason
+                | Finding::Break { .. }
+                | Finding::Wave { .. }
+        )
+    };
+    let reported = |(chain, clear)| {
+        describe(design, chain).into_iter().filter(move |found| clear || !dated(found))
+    };
+    let mut found: Vec<Finding> = chains.flat_map(reported).collect();
     found.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     // X and Y each place a shared season or break by themselves, so the two differ a little.
     let span = design.encoding.span;
@@ -61,9 +77,7 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
         Family::Season { period } | Family::Pulse { period, .. } => {
             Some(Finding::Season { period })
         }
-        Family::Step { variable: TIME, at } | Family::Kink { variable: TIME, at } => {
-            Some(Finding::Break { time: time_after(at) })
-        }
+        Family::Step { variable: TIME, at } => Some(Finding::Break { time: time_after(at) }),
         Family::Index { .. } => Some(Finding::Index),
         _ if chain.parent.is_some() => None,
         Family::Constant | Family::Linear { .. } | Family::Fitted(_) => None,

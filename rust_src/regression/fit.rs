@@ -9,19 +9,28 @@ use ndarray::ArrayView2;
 
 use super::chunk::Padded;
 use super::design::Design;
-use super::determined::is_determined;
+use super::determined::{NEARLY_EXACT, is_determined};
 use super::finding::{Finding, findings};
+use super::gram::least_squares;
 use super::hints::Hints;
 use super::model::Model;
+use super::noise::Filter;
 use super::projection::Projection;
 use super::residual::{Absorbed, NoNoise, Residual};
-use super::selection::{Column, Selection};
-use super::terms::{Terms, total_count};
-use crate::data::Timeline;
+use super::search::{Choice, Search, hidden_power};
+use super::selection::{Column, Selection, choose, switches};
+use super::shocks::Shocks;
+use super::terms::{Family, Terms, total_count};
+use super::tuning::{Part, Tuning};
+use super::variable::TIME;
+use crate::data::{Timeline, Units};
 use crate::error::Result;
+use crate::math::sums::root_mean_square;
 use crate::math::sums::{dot, normalize};
 use crate::runtime::Runtime;
 
+/// Residuals below this share of a column's spread cannot be told from the fit's own rounding.
+const FIT_PRECISION: f64 = 3e-7;
 /// Pooling never takes the terms past this number, nor past half the rows.
 const MOST_POOLED_TERMS: usize = 800;
 const MOST_NEIGHBOURS: usize = 100;
@@ -45,6 +54,7 @@ pub(crate) struct Regression {
     required: Vec<Terms>,
     /// Whether residuals come in units of their local scale, or in each column's own.
     standardize: bool,
+    tuning: Tuning,
 }
 
 impl Regression {
@@ -53,10 +63,11 @@ impl Regression {
         timeline: &Timeline,
         hints: &Hints,
         standardize: bool,
+        tuning: Tuning,
         runtime: &Runtime,
     ) -> Result<Self> {
         let design = Design::new(z, timeline, runtime)?;
-        Ok(Self { required: hints.required_terms(&design)?, design, standardize })
+        Ok(Self { required: hints.required_terms(&design)?, design, standardize, tuning })
     }
 
     #[cfg(feature = "python")]
@@ -65,68 +76,167 @@ impl Regression {
     }
 
     /// Chooses terms for one finite column, which will be fitted with `pooled` columns in all.
-    pub fn select(&self, values: Vec<f64>, pooled: usize, runtime: &Runtime) -> Result<Selection> {
-        Selection::new(values, &self.design, &self.required, pooled, self.standardize, runtime)
+    pub fn select(
+        &self,
+        mut values: Vec<f64>,
+        pooled: usize,
+        runtime: &Runtime,
+    ) -> Result<Selection> {
+        let first = values[0];
+        let Some(units) = Units::standardize(&mut values) else {
+            return Ok(Selection::Constant(first));
+        };
+        let target = Padded::new(values.into_iter());
+        let inputs =
+            self.design.encoding.covariates.iter().map(|covariate| covariate.units.rounding());
+        let rounding = (2.0 * inputs.fold(units.rounding(), f64::max)).clamp(FIT_PRECISION, 1e-3);
+        let switches = switches(&target) && self.tuning.uses(Part::Switches);
+        let choice =
+            choose(Search { local: !switches, ..self.search(&target, rounding, pooled, runtime) })?;
+        Ok(Selection::Varying(Column { units, target, choice, rounding, switches }))
+    }
+
+    fn search<'a>(
+        &'a self,
+        target: &'a Padded,
+        rounding: f64,
+        pooled: usize,
+        runtime: &'a Runtime,
+    ) -> Search<'a> {
+        let Self { design, required, standardize, tuning } = self;
+        Search {
+            design,
+            tuning,
+            required,
+            target,
+            pooled,
+            reweight: *standardize,
+            local: true,
+            hidden_power: hidden_power(design, target),
+            rounding,
+            runtime,
+        }
     }
 
     pub fn fit(&self, selections: &[&Selection], runtime: &Runtime) -> Result<Fit> {
-        let design = &self.design;
-        let terms = pooled_terms(design, &self.required, selections);
-        let plain = Projection::new(design, &terms, &design.ones, runtime)?;
-        let fitted = runtime.map(selections.len(), |index| match selections[index] {
-            &Selection::Constant(value) => Ok((Model::Constant { value }, Err(NoNoise::Constant))),
-            Selection::Varying(column) => {
-                let (model, residual) = self.fit_column(column, &terms, &plain, runtime)?;
-                Ok((model, residual.map(|residual| (column, residual)).ok_or(NoNoise::Determined)))
-            }
-        })?;
-        let (models, residuals): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
+        let (design, columns) =
+            (&self.design, Vec::from_iter(selections.iter().filter_map(|s| s.varying())));
+        let choices = runtime
+            .map(columns.len(), |index| self.beside_switches(columns[index], &columns, runtime))?;
+        let terms = pooled_terms(design, &self.required, &choices);
+        let plain = Projection::new(design, &terms, runtime)?;
+        let fitted = runtime
+            .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
 
-        let reach = residuals.iter().flatten().map(|(_, residual)| memory(residual)).max();
+        let reach =
+            fitted.iter().flat_map(|(_, residual)| residual).map(|r| memory(&r.values)).max();
         let leverages = plain.neighbour_leverages(reach.unwrap_or(0))?;
         let absorbed = Arc::new(Absorbed { terms: plain.rank(), leverages });
-        let finish = |(Column { units, choice, .. }, residual): (&Column, Padded)| {
-            let mut values = residual.to_vec();
-            if self.standardize {
-                normalize(&mut values, units.orientation());
-            } else {
-                values.iter_mut().for_each(|value| *value = units.original_difference(*value));
+        let mut fitted = fitted.into_iter();
+        let place = |selection: &&Selection| match selection {
+            &&Selection::Constant(value) => {
+                Some((Model::Constant { value }, Err(NoNoise::Constant)))
             }
-            let weights = choice.weights.as_deref().map(<[f64]>::to_vec);
-            Residual { values, weights, absorbed: Arc::clone(&absorbed) }
+            Selection::Varying(_) => fitted.next().map(|(model, residual)| {
+                (
+                    model,
+                    residual
+                        .map(|residual| Residual { absorbed: Arc::clone(&absorbed), ..residual }),
+                )
+            }),
         };
-        let residuals = residuals.into_iter().map(|residual| residual.map(finish)).collect();
-        Ok(Fit { models, residuals, absorbed, findings: findings(design, &terms) })
+        let (models, residuals) = selections.iter().filter_map(place).unzip();
+        let found = choices.iter().flat_map(|choice| choice.terms.iter().zip(&choice.evidence));
+        let findings = findings(
+            design,
+            found.map(|(terms, &evidence)| (&terms.chain, evidence > self.tuning.clear)),
+        );
+        Ok(Fit { models, residuals, absorbed, findings })
     }
 
-    /// The model of `column` on `terms`, and its weighted residual if it has any noise.
+    /// The choice for `column`, searched again without the effects of the columns that switch.
+    ///
+    /// Otherwise a response to a treatment would be taken for breaks, and removed from both.
+    fn beside_switches(
+        &self,
+        column: &Column,
+        columns: &[&Column],
+        runtime: &Runtime,
+    ) -> Result<Choice> {
+        let Column { target, choice, rounding, switches, .. } = column;
+        let others: Vec<_> = columns.iter().filter(|other| other.switches).collect();
+        if *switches || others.is_empty() || choice.terms == self.required {
+            return Ok(choice.clone());
+        }
+        let (design, noise) = (&self.design, &choice.noise);
+        // The effect is judged without the terms that could have copied it.
+        let apart = |terms: &&Terms| {
+            !terms.chain.variables().contains(&TIME)
+                || self.required.contains(terms)
+                || matches!(terms.chain.family, Family::Season { .. })
+        };
+        let smooth = Vec::from_iter(choice.terms.iter().filter(apart).cloned());
+        let shocks = |values: &Padded| {
+            Ok(noise.shocks(
+                &least_squares(design, &smooth, values, noise, runtime)?.residual(design, values),
+                design,
+            ))
+        };
+        let mut rest = target.clone();
+        for other in others {
+            let moves = shocks(&other.target)?;
+            let slope = dot(&moves, &shocks(&rest)?) / dot(&moves, &moves).max(1e-12);
+            rest = Padded::new(
+                rest.iter().zip(other.target.iter()).map(|(value, x)| value - slope * x),
+            );
+        }
+        choose(self.search(&rest, *rounding, columns.len(), runtime))
+    }
+
+    /// The model of `column` on the terms of `plain`, and what that leaves.
     fn fit_column(
         &self,
         column: &Column,
-        terms: &[Terms],
+        choice: &Choice,
         plain: &Projection<'_>,
-        runtime: &Runtime,
-    ) -> Result<(Model, Option<Padded>)> {
-        let (design, Column { units, target, choice, rounding }) = (&self.design, column);
-        let shape = match &choice.weights {
-            Some(weights) => Projection::new(design, terms, weights, runtime)?.fit(target)?,
+    ) -> Result<(Model, std::result::Result<Residual, NoNoise>)> {
+        let (design, Column { units, target, rounding, .. }) = (&self.design, column);
+        let (weights, unfiltered) =
+            (choice.noise.weights(), choice.noise.with_filter(Filter::default()));
+        let shape = match weights {
+            Some(_) => least_squares(design, plain.terms, target, &unfiltered, plain.runtime)?,
             None => plain.fit(target)?,
         };
         let residual = shape.residual(design, target);
         let model = Model::Fitted { encoding: design.encoding.clone(), units: *units, shape };
-        if is_determined(design, target, &residual, *rounding) {
-            return Ok((model, None));
+        // Weights can fit most rows of a function so closely that no neighbour does better.
+        let close = weights.is_some() && root_mean_square(&residual) <= NEARLY_EXACT;
+        if is_determined(design, target, &residual, *rounding)
+            || (close && is_determined(design, target, &plain.residual(target)?, *rounding))
+        {
+            return Ok((model, Err(NoNoise::Determined)));
         }
-        let Some(weights) = &choice.weights else { return Ok((model, Some(residual))) };
-        // Where size and sign go together, as in floods, dividing by the scale moves the mean.
-        let scaled = Padded::new(residual.iter().zip(weights.iter()).map(|(r, w)| r * w));
-        Ok((model, Some(plain.fit(&scaled)?.residual(design, &scaled))))
+        let mut values = match &weights {
+            // Where size and sign go together, as in floods, dividing by the scale moves the mean.
+            Some(weights) => plain.residual(&residual.times(weights))?.to_vec(),
+            None => residual.to_vec(),
+        };
+        let mut shocks = None;
+        if self.standardize {
+            normalize(&mut values, units.orientation());
+            shocks =
+                Some(Arc::new(Shocks::new(&residual, column, &choice.noise, plain, &self.tuning)?));
+        } else {
+            values.iter_mut().for_each(|value| *value = units.original_difference(*value));
+        }
+        let weights = weights.map(|weights| weights.to_vec());
+        Ok((model, Ok(Residual { values, weights, shocks, absorbed: Arc::default() })))
     }
 }
 
 /// The union of the selections, in an order that does not depend on theirs.
-fn pooled_terms(design: &Design, required: &[Terms], selections: &[&Selection]) -> Vec<Terms> {
-    let lists = || selections.iter().map(|selection| selection.terms()).chain([required]);
+fn pooled_terms(design: &Design, required: &[Terms], choices: &[Choice]) -> Vec<Terms> {
+    let lists = || choices.iter().map(|choice| &choice.terms[..]).chain([required]);
     // A chain's rank is its place in its own column's list, where the strongest come first.
     let mut ranked: Vec<(usize, &Terms)> =
         lists().flat_map(|terms| terms.iter().enumerate()).collect();

@@ -16,6 +16,11 @@ pub struct Hints {
 }
 
 impl Hints {
+    /// How many terms they take, at most.
+    pub(crate) fn terms(&self) -> usize {
+        2 * self.periods.len() + self.breaks.len()
+    }
+
     /// The terms that every model holds: a constant, straight lines, and these hints.
     pub(super) fn required_terms(&self, design: &Design) -> Result<Vec<Terms>> {
         let lines = (0..design.variables.len()).map(|variable| (Family::Linear { variable }, 1));

@@ -12,21 +12,31 @@ mod gram;
 mod hints;
 mod model;
 mod noise;
+mod past;
 mod projection;
 mod residual;
 mod search;
 mod selection;
+mod shocks;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod tuning;
 mod variable;
 
 pub use self::finding::Finding;
 pub(crate) use self::fit::{Fit, Regression};
 pub use self::hints::Hints;
+pub(crate) use self::past::{Past, longest_lag};
 pub(crate) use self::residual::{Absorbed, NoNoise, Residual};
+pub(crate) use self::shocks::Shocks;
+pub(crate) use self::tuning::Tuning;
 #[cfg(feature = "python")]
-pub(crate) use self::{model::Model, selection::Selection};
+pub(crate) use self::{
+    model::Model,
+    selection::Selection,
+    tuning::{PARTS, Part},
+};
 
 /// The fewest rows that the regression accepts with this many covariates and hints.
 pub fn rows_needed(covariates: usize) -> usize {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::noise::local_weights;
+use super::noise::weights_in_time;
+use super::shocks::Shocks;
 use crate::data::Units;
 use crate::math::sums::{dot, mean, normalize};
 
@@ -29,6 +30,8 @@ pub(crate) struct Residual {
     /// What multiplied each row, unless its scale was taken as constant.
     #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "only features read it"))]
     pub weights: Option<Vec<f64>>,
+    /// Known only for a standardised residual of the sieve.
+    pub shocks: Option<Arc<Shocks>>,
     pub absorbed: Arc<Absorbed>,
 }
 
@@ -40,13 +43,13 @@ impl Residual {
         } else if values.iter().all(|&value| value == values[0]) {
             return Err(NoNoise::Constant);
         }
-        Ok(Self { values, weights: None, absorbed: Arc::default() })
+        Ok(Self { values, weights: None, shocks: None, absorbed: Arc::default() })
     }
 }
 
 fn standardize_locally(values: &mut [f64]) -> Result<(), NoNoise> {
     let units = Units::standardize(values).ok_or(NoNoise::Constant)?;
-    if let Some(weights) = local_weights(values, None, &[]) {
+    if let Some(weights) = weights_in_time(values) {
         // The mean of the loud stretches must not be blown up in the quiet ones.
         let weighted: f64 = values.iter().zip(&weights).map(|(value, w)| value * w * w).sum();
         let centre = weighted / dot(&weights, &weights);

@@ -1,15 +1,10 @@
-//! One column of X or Y, with the terms and weights chosen for it.
+//! One column of X or Y, with the terms and the noise chosen for it.
 
 use super::chunk::Padded;
-use super::design::Design;
-use super::search::{Choice, Task, search};
-use super::terms::Terms;
+use super::search::{Choice, Search};
+use super::terms::total_count;
 use crate::data::Units;
 use crate::error::Result;
-use crate::runtime::Runtime;
-
-/// Residuals below this share of a column's spread cannot be told from the fit's own rounding.
-const FIT_PRECISION: f64 = 3e-7;
 
 /// The costly half of a regression, which every test of this column on this design can share.
 pub(crate) enum Selection {
@@ -24,31 +19,34 @@ pub(crate) struct Column {
     pub(super) choice: Choice,
     /// A residual smaller than this is rounding noise.
     pub(super) rounding: f64,
+    /// Whether it holds its value for spells, like a treatment or a policy rate.
+    pub(super) switches: bool,
 }
 
 impl Selection {
-    pub(super) fn new(
-        mut values: Vec<f64>,
-        design: &Design,
-        required: &[Terms],
-        pooled: usize,
-        reweight: bool,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        let first = values[0];
-        let Some(units) = Units::standardize(&mut values) else { return Ok(Self::Constant(first)) };
-        let target = Padded::new(values.into_iter());
-        let inputs = design.encoding.covariates.iter().map(|covariate| covariate.units.rounding());
-        let rounding = (2.0 * inputs.fold(units.rounding(), f64::max)).clamp(FIT_PRECISION, 1e-3);
-        let task = Task { design, required, target: &target, pooled, reweight, rounding };
-        let choice = search(&task, runtime)?;
-        Ok(Self::Varying(Column { units, target, choice, rounding }))
-    }
-
-    pub(super) fn terms(&self) -> &[Terms] {
+    pub(super) fn varying(&self) -> Option<&Column> {
         match self {
-            Self::Constant(_) => &[],
-            Self::Varying(column) => &column.choice.terms,
+            Self::Constant(_) => None,
+            Self::Varying(column) => Some(column),
         }
     }
+}
+
+/// Whether a series seldom changes, and mostly stays put after a change.
+pub(super) fn switches(values: &[f64]) -> bool {
+    let twice = values.windows(3).filter(|near| near[0] != near[1] && near[1] != near[2]);
+    4 * changes(values) < values.len() && 3 * twice.count() < changes(values)
+}
+
+fn changes(values: &[f64]) -> usize {
+    values.windows(2).filter(|pair| pair[0] != pair[1]).count()
+}
+
+/// The choice of `search`, unless that only copies a few events that are the data themselves.
+pub(super) fn choose(search: Search<'_>) -> Result<Choice> {
+    let choice = search.run()?;
+    let searched = &choice.terms[search.required.len()..];
+    let local = searched.iter().any(|terms| terms.chain.is_local_in_time());
+    let copied = choice.exact && local && changes(search.target) <= 6 * total_count(searched);
+    if copied { Search { local: false, ..search }.run() } else { Ok(choice) }
 }

@@ -8,13 +8,9 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 
 use super::basis::{bump, piecewise, polynomial, season};
-use super::chunk::{Chunk, OWN, Padded, Values, own_rows};
+use super::chunk::{Chunk, Padded, chunk_rows};
 use super::design::Design;
 use super::variable::TIME;
-
-/// Days in a year. Long series are often daily, and then so often have this season that it is
-/// taken on little evidence: a few cycles in persistent noise never give much.
-pub(super) const YEAR: f64 = 365.25;
 
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
 #[cfg_attr(feature = "python", derive(serde::Serialize, serde::Deserialize))]
@@ -43,6 +39,7 @@ pub(super) enum Family {
         at: f64,
     },
     /// A change of slope at a value, then a jump there.
+    #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "only stored models hold it"))]
     Kink {
         variable: usize,
         at: f64,
@@ -86,7 +83,7 @@ pub(super) struct Chain {
 }
 
 /// The first `count` terms of a chain.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Terms {
     pub chain: Chain,
     pub count: usize,
@@ -201,37 +198,38 @@ impl Chain {
         effects.any(|shape| shape.0.iter().any(|(part, _)| part == other))
     }
 
-    /// Writes its first `out.len()` terms over one chunk of rows, times `weights`.
+    /// Whether it is a season with too many cycles to be mistaken for a slow swing.
+    pub fn repeats_often(&self, design: &Design) -> bool {
+        matches!(self.family, Family::Season { period } | Family::Pulse { period, .. } if design.encoding.span > 5.0 * period)
+    }
+
+    /// Whether it was placed at some moment, and so could copy any jump or spike of a series.
+    pub fn is_local_in_time(&self) -> bool {
+        matches!(
+            self.family,
+            Family::Step { variable: TIME, .. }
+                | Family::Bump { variable: TIME, .. }
+                | Family::Pulse { .. }
+        )
+    }
+
+    /// Writes its first `out.len()` terms over one chunk of rows.
     #[inline(never)]
-    pub fn fill(&self, design: &Design, chunk: usize, weights: Option<&Values>, out: &mut [Chunk]) {
+    pub fn fill(&self, design: &Design, chunk: usize, out: &mut [Chunk]) {
         self.family.fill(design, chunk, out);
-        let scale = |factors: &Values, out: &mut [Chunk]| {
-            dispatch!(design.level, _ => for term in out { term.multiply(factors) });
-        };
         if let Some(parent) = &self.parent {
             let mut factors = Chunk::ZERO;
             parent.fill(design, chunk, &mut factors);
-            if let Some(weights) = weights {
-                scale(weights, std::slice::from_mut(&mut factors));
-            }
-            scale(&factors, out);
-        } else if let Some(weights) = weights {
-            scale(weights, out);
+            dispatch!(design.level, _ => for term in out { term.multiply(&factors) });
         }
     }
 }
 
-/// Writes all of `terms` over one chunk of rows, times `weights`.
-pub(super) fn fill_all(
-    terms: &[Terms],
-    design: &Design,
-    chunk: usize,
-    weights: &Values,
-    mut out: &mut [Chunk],
-) {
+/// Writes all of `terms` over one chunk of rows.
+pub(super) fn fill_all(terms: &[Terms], design: &Design, chunk: usize, mut out: &mut [Chunk]) {
     for Terms { chain, count } in terms {
         let (own, rest) = out.split_at_mut(*count);
-        chain.fill(design, chunk, Some(weights), own);
+        chain.fill(design, chunk, own);
         out = rest;
     }
 }
@@ -270,7 +268,7 @@ impl Shape {
         out.fill(0.0);
         for (chain, weights) in &self.0 {
             scratch.resize(scratch.len().max(weights.len()), Chunk::ZERO);
-            chain.fill(design, chunk, None, &mut scratch[..weights.len()]);
+            chain.fill(design, chunk, &mut scratch[..weights.len()]);
             dispatch!(design.level, _ => for (term, &weight) in scratch.iter().zip(weights) {
                 out.add_multiple(weight, term);
             });
@@ -288,7 +286,7 @@ impl Shape {
         let (mut values, mut buffer) = (Vec::with_capacity(design.rows()), Chunk::ZERO);
         for chunk in 0..design.chunks() {
             self.fill(design, chunk, &mut buffer);
-            values.extend_from_slice(&buffer[OWN][..own_rows(chunk, design.rows()).len()]);
+            values.extend_from_slice(&buffer[..chunk_rows(chunk, design.rows()).len()]);
         }
         values
     }

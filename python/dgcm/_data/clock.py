@@ -10,7 +10,11 @@ from dgcm._aliases import Array, Floats, Ints
 from dgcm._data.stamps import Stamps
 from dgcm._storage import Plain
 
+_SECOND = np.timedelta64(1, "s")
 _DAY = 86_400.0
+_YEAR = 365.25 * _DAY
+_SHORTEST_MONTH = 27.5 * _DAY
+_ROWS_FOR_STEP = 200
 # A gap is long past this many typical steps, unless a weekend or holidays could explain it.
 _LONG_GAP_STEPS = 5
 _LONGEST_HOLIDAY = 11.5 * _DAY
@@ -41,7 +45,7 @@ class Clock:
         in_seconds = gaps.dtype.kind == "m"
         if in_seconds and np.datetime_data(gaps.dtype)[0] in ("Y", "M"):
             gaps = gaps.astype("timedelta64[s]")
-        gaps = gaps / np.timedelta64(1, "s") if in_seconds else gaps.astype(np.float64)
+        gaps = gaps / _SECOND if in_seconds else gaps.astype(np.float64)
         typical = float(np.median(gaps))
         allowed = _LONG_GAP_STEPS * typical
         if stamps.dated and typical < 1.5 * _DAY:
@@ -63,6 +67,16 @@ class Clock:
         if self.stretches is None:
             return []
         return [int(row) + 1 for row in np.flatnonzero(np.diff(self.stretches))]
+
+    def calendar_periods(self) -> list[float]:
+        """How many steps make a year, a week and a day, if the rows have dates."""
+        if self.labels.dtype.kind != "M" or len(self.ticks) < 2:
+            return []
+        seconds = np.diff(self.labels[:_ROWS_FOR_STEP].astype("datetime64[us]")) / _SECOND
+        step = float(np.median(seconds / np.diff(self.ticks[:_ROWS_FOR_STEP])))
+        if step > _SHORTEST_MONTH:
+            step = round(12 * step / _YEAR) * _YEAR / 12
+        return [round(length / step, 6) for length in (_YEAR, 7 * _DAY, _DAY) if step > 0]
 
     def take(self, rows: Array | slice) -> Clock:
         stretches = None if self.stretches is None else self.stretches[rows]

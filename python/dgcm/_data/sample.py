@@ -61,6 +61,12 @@ class Sample:
     def z_matrix(self) -> Floats:
         return side_by_side([series.values for series in self.z], self.n_obs)
 
+    def run_starts(self) -> list[int]:
+        """The rows that follow a long gap or a dropped row."""
+        kept = np.empty(0) if isinstance(self.rows, slice) else np.flatnonzero(self.rows)
+        after_dropped = (np.flatnonzero(np.diff(kept) > 1) + 1).tolist()
+        return sorted({*self.clock.segment_starts(), *after_dropped})
+
     def design_key(self) -> Hashable:
         """Equal for samples of one dataset that have the same Z on the same rows."""
         rows = self.rows
@@ -78,16 +84,20 @@ class Sample:
 
 
 def check_distinct(sample: Sample) -> None:
-    """Refuses a constant X or Y, and a series that stands on two sides."""
+    """Refuses a series that stands on two sides, unless it only lacks noise among others."""
+    sides = {"x": sample.x, "y": sample.y, "z": sample.z}
     seen: dict[bytes, list[tuple[str, Series]]] = {}
     stride = max(1, sample.n_obs // 32)
-    for side, members in (("x", sample.x), ("y", sample.y), ("z", sample.z)):
+    for side, members in sides.items():
         for series in members:
-            if side != "z" and series.values.min() == series.values.max():
-                raise constant_error(series)
             alike = seen.setdefault(series.values[::stride].tobytes(), [])
             for other_side, other in alike:
-                if other_side != side and np.array_equal(series.values, other.values):
+                harmless = other_side == side or (side == "z" and len(sides[other_side]) > 1)
+                if (
+                    not harmless
+                    and np.array_equal(series.values, other.values)
+                    and (other.values != other.values[:1]).any()
+                ):
                     kind = NoNoiseError if side == "z" else UntestableError
                     raise kind(
                         f"{other.name!r} in {other_side} and {series.name!r} in {side} are the "

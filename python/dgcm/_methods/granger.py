@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Unpack
+from typing import Literal, Unpack
+
+import numpy as np
 
 from dgcm import _core
 from dgcm._aliases import Data, Times
@@ -13,7 +15,7 @@ from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._results.granger import GrangerResult
 from dgcm._testing.settings import Options, checked_settings, takes_options
-from dgcm._testing.tester import Tester
+from dgcm._testing.tester import Null, Tester
 
 
 @takes_options
@@ -22,13 +24,13 @@ def granger_test(
     effect: Columns,
     controls: Columns | None = None,
     *,
-    lags: int | Iterable[int] = 1,
+    lags: int | Iterable[int] | Literal["auto"] = 1,
     data: Data | None = None,
     time: Times | None = None,
     n_jobs: int | None = None,
     **options: Unpack[Options],
 ) -> GrangerResult:
-    """Tests whether the past of `cause` says anything about `effect`, beyond the past of
+    """Tests whether the past of `cause` says anything about `effect`, beyond the whole past of
     `effect` and of `controls`, and beyond trends, seasons and breaks.
 
     Parameters
@@ -36,36 +38,59 @@ def granger_test(
     cause, effect, controls
         One or several series each, given as in `independence_test`.
     lags
-        An integer p tests the lags 1 to p jointly; a sequence tests just those. The effect and
-        the controls are conditioned on at every lag up to the longest.
+        An integer p tests the lags 1 to p jointly, and a sequence just those. "auto" tests all up
+        to 12, or a twelfth of the rows, with more weight on the shorter ones; the p-value allows
+        for that search. The effect and the controls are conditioned on at every lag up to the
+        longest that you name, and at as many more as help to foretell the effect.
     data, time, n_jobs, **options
         As in `independence_test`.
 
     Examples
     --------
-    >>> import numpy as np
     >>> cause, noise = np.random.default_rng(0).standard_normal((2, 500))
     >>> granger_test(cause, 0.5 * np.roll(cause, 2) + noise, lags=3).significant_lags
     (2,)
     """
     settings = checked_settings(**options)
-    if not isinstance(lags, Iterable):
-        lags = range(1, checked_int("lags", lags, 1, _core.MAX_COLUMNS) + 1)
-    tested = checked_steps("lags", lags, 1)
-    every_lag = range(1, checked_int("lags", max(tested), 1, _core.MAX_COLUMNS) + 1)
-
+    named = _named_lags(lags)
     reader = Reader(data, time)
     causes, effects = reader.variables(cause, "cause"), reader.variables(effect, "effect")
-    known = dict.fromkeys(effects + reader.variables(controls, "controls", required=False))
+    given = [v for v in reader.variables(controls, "controls", required=False) if v not in effects]
     dataset = reader.dataset()
     for variable in causes:
-        if variable in known:
+        if variable in effects + given:
             raise ValueError(
                 f"{dataset.name(variable)!r} is a cause, so it cannot also be an effect "
                 "or a control"
             )
-    hypothesis = Hypothesis(_past(causes, tested), tuple(effects), _past(known, every_lag))
-    return GrangerResult(**vars(Tester(dataset, settings, n_jobs).answer(hypothesis)))
+    tester = Tester(dataset, settings, n_jobs)
+    past = tester.past(effects, given, max(named or [1]))
+    rows = min(int(np.isfinite(dataset.columns[v.column].values).sum()) for v in causes + effects)
+    known = _past(effects, _up_to(past.own_lags)) + _past(given, _up_to(past.control_lags))
+    hypothesis = Hypothesis(
+        _past(causes, named or _up_to(_core.longest_lag(rows))),
+        tuple(effects),
+        tuple(dict.fromkeys(known)),
+    )
+    null = Null.GRANGER if named else Null.GRANGER_RANKED
+    return GrangerResult(**vars(tester.answer(hypothesis, null=null)))
+
+
+def _named_lags(lags: int | Iterable[int] | str) -> tuple[int, ...]:
+    """Empty for "auto"."""
+    if isinstance(lags, str):
+        if lags != "auto":
+            raise ValueError(f"lags must be 'auto', a number or a list of numbers; got {lags!r}")
+        return ()
+    if not isinstance(lags, Iterable):
+        lags = _up_to(checked_int("lags", lags, 1, _core.MAX_COLUMNS))
+    named = checked_steps("lags", lags, 1)
+    checked_int("lags", max(named), 1, _core.MAX_COLUMNS)
+    return named
+
+
+def _up_to(longest: int) -> range:
+    return range(1, longest + 1)
 
 
 def _past(variables: Iterable[Variable], lags: Iterable[int]) -> tuple[Variable, ...]:

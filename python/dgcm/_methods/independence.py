@@ -73,13 +73,13 @@ def independence_test(
     Raises
     ------
     UntestableError
-        A `ValueError`, if the data cannot answer: too few rows, a column that is not numeric,
-        or one without noise among several.
+        A `ValueError`, if the data cannot answer: too few rows, or a column that is not numeric.
 
     Warns
     -----
     NoNoiseWarning
-        If all of X or Y is constant, or determined by Z and time. The p-value is then 1.
+        If a column is constant, or determined by Z and time. It is left out, and if that leaves
+        nothing of X or Y, the p-value is 1.
 
     References
     ----------
@@ -154,7 +154,10 @@ def covariance_factors(x_residuals: Columns, y_residuals: Columns, window: int) 
     reader = Reader()
     hypothesis = reader.hypothesis(x_residuals, y_residuals)
     sample = reader.dataset().sample(hypothesis)
-    sides = given_residuals(sample, standardize=False)[:2]
-    x, y = (side_by_side([one.values for one in side], sample.n_obs) for side in sides)
+    for error in given_residuals(sample, standardize=False).skipped:
+        raise error
+    x, y = (
+        side_by_side([one.values for one in side], sample.n_obs) for side in (sample.x, sample.y)
+    )
     with data_errors_as_untestable():
         return _core.covariance_factors(x, y, window)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ class Hinted:
 
     periods: Any
     breaks: Any
+    search: Any
+    # Further parts of the sieve to switch off, for benches/ablation.py.
+    _without: Sequence[str] = ()
 
 
 def listed(values: Any) -> list[Any]:
@@ -29,11 +32,20 @@ def listed(values: Any) -> list[Any]:
     )
 
 
-def checked_periods(periods: Any) -> list[float]:
-    return [checked_float("periods", period) for period in listed(periods)]
+def specification(hints: Sequence[Hinted], clock: Clock) -> _core.Specification:
+    """What the sieves of X and Y were told. They share their terms."""
+    for one in hints:
+        if not isinstance(one.search, bool | np.bool_):
+            raise TypeError(f"search must be True or False, got {one.search!r}")
+    fixed = any(not one.search for one in hints)
+    return _core.Specification(
+        periods=[checked_float("periods", p) for one in hints for p in listed(one.periods)],
+        breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
+        without=[*(part for one in hints for part in one._without), *["search"] * fixed],
+    )
 
 
-def break_ticks(breaks: Any, clock: Clock) -> list[float]:
+def _break_ticks(breaks: Any, clock: Clock) -> list[float]:
     """The tick of the first row at or after each break."""
     if not (times := listed(breaks)):
         return []

@@ -14,14 +14,14 @@ from dgcm._data.sample import (
     Sample,
     Series,
     Variable,
-    check_distinct,
     constant_error,
     determined_error,
+    side_by_side,
 )
 from dgcm._data.stamps import show
-from dgcm._errors import data_errors_as_untestable
+from dgcm._errors import NoNoiseError, data_errors_as_untestable
 from dgcm._regression.findings import describe
-from dgcm._regression.hints import Hinted, break_ticks, checked_periods, listed
+from dgcm._regression.hints import Hinted, listed, specification
 from dgcm._threads import Budget
 
 # Values that the cache may hold on to: about 100 MB with their weights.
@@ -31,11 +31,15 @@ _ROUNDING = 1e-9
 
 
 class Residuals(NamedTuple):
-    """What steps 1 and 2 leave of X and Y, and what they took out, in words."""
+    """What steps 1 and 2 leave of each column of X and Y that has noise, by its position.
 
-    x: list[_core.Residual]
-    y: list[_core.Residual]
-    findings: tuple[str, ...] = ()
+    `findings` is what they took out, in words, and `skipped` why the other columns have no noise.
+    """
+
+    x: dict[int, _core.Residual]
+    y: dict[int, _core.Residual]
+    findings: tuple[str, ...]
+    skipped: tuple[NoNoiseError, ...]
 
 
 class Regressions:
@@ -67,7 +71,6 @@ class Regressions:
         by a local scale is safe only after a fit that is weighted by it."""
         hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
         sample.require_rows(_core.rows_needed(len(sample.z) + max(hinted, default=0)))
-        check_distinct(sample)
         if self._held > _CACHED_VALUES:
             self._forget()
 
@@ -82,14 +85,24 @@ class Regressions:
             fitted = dict(zip(sieved, fit.residuals, strict=True))
             words = describe(fit.findings, [z.name for z in sample.z], lambda t: _when(sample, t))
 
-        residuals = []
-        for i, series in enumerate(tested):
-            residual = fitted[i] if i in fitted else _core.Residual.given(columns[i], False)
-            if isinstance(residual, _core.NoNoise):
-                constant = residual == _core.NoNoise.CONSTANT and learners[i] is None
-                raise constant_error(series) if constant else determined_error(series, sample)
-            residuals.append(residual)
-        return Residuals(residuals[:split], residuals[split:], words)
+        left = [
+            fitted[i] if i in fitted else _core.Residual.given(c, False)
+            for i, c in enumerate(columns)
+        ]
+        return _with_noise(sample, left, words)
+
+    @data_errors_as_untestable()
+    def past(self, sample: Sample, least: int) -> _core.Past:
+        """How many lags of Y and of Z foretell Y, from `least` up."""
+        clock, columns = sample.clock, [series.values for series in (*sample.y, *sample.z)]
+        return _core.Past(
+            side_by_side(columns, sample.n_obs),
+            len(sample.y),
+            _core.Timeline(clock.ticks, sample.run_starts(), clock.calendar_periods()),
+            least,
+            specification(self._hints, clock),
+            self._budget.runtime,
+        )
 
     @data_errors_as_untestable()
     def unscaled_fit(self, sample: Sample, columns: Sequence[Floats], pooled: int) -> _core.Fit:
@@ -99,7 +112,7 @@ class Regressions:
         return regression.fit(regression.select(columns, pooled, runtime), runtime)
 
     def _learn(self, learner: Regressor | None, sample: Sample, series: Series) -> Floats:
-        if learner is None:
+        if learner is None or not np.ptp(series.values):
             return series.values
         key = sample.design_key(), series.variable, id(learner)
         if key not in self._learnt:
@@ -107,7 +120,7 @@ class Regressions:
 
             residual = learner_residual(learner, sample, series, self._seed, self._budget)
             if np.ptp(residual) <= _ROUNDING * np.ptp(series.values):
-                raise determined_error(series, sample)
+                residual = np.zeros_like(residual)
             self._learnt[key] = residual
             self._held += sample.n_obs
         return self._learnt[key]
@@ -131,15 +144,34 @@ class Regressions:
 @data_errors_as_untestable()
 def given_residuals(sample: Sample, standardize: bool) -> Residuals:
     """X and Y as the residuals of a regression that was made elsewhere."""
-
-    def given(series: Series) -> _core.Residual:
-        residual = _core.Residual.given(series.values, standardize)
-        if isinstance(residual, _core.NoNoise):
-            raise constant_error(series)
-        return residual
-
     sample.require_rows(_core.MIN_ROWS)
-    return Residuals(list(map(given, sample.x)), list(map(given, sample.y)))
+    tested = *sample.x, *sample.y
+    return _with_noise(sample, [_core.Residual.given(one.values, standardize) for one in tested])
+
+
+def _with_noise(
+    sample: Sample, left: Sequence[_core.Residual | _core.NoNoise], findings: tuple[str, ...] = ()
+) -> Residuals:
+    """`left` is of X and then Y. Raises if no column of a side has noise."""
+    sides, skipped = [], []
+    for members, residuals in (sample.x, left[: len(sample.x)]), (sample.y, left[len(sample.x) :]):
+        sides.append({i: one for i, one in enumerate(residuals) if isinstance(one, _core.Residual)})
+        errors = [
+            constant_error(series)
+            if _is_constant(series.values)
+            else determined_error(series, sample)
+            for i, series in enumerate(members)
+            if i not in sides[-1]
+        ]
+        if errors and not sides[-1]:
+            raise errors[0]
+        skipped += errors
+    return Residuals(sides[0], sides[1], findings, tuple(skipped))
+
+
+def _is_constant(values: Floats) -> bool:
+    """Up to rounding, as the core sees it."""
+    return _core.Residual.given(values, True) == _core.NoNoise.CONSTANT
 
 
 @data_errors_as_untestable()
@@ -164,14 +196,8 @@ def predict(model: _core.Model, z: Floats, ticks: Floats) -> Floats:
 def _prepare(
     z: Floats, clock: Clock, hints: Sequence[Hinted], standardize: bool, runtime: _core.Runtime
 ) -> _core.Regression:
-    return _core.Regression(
-        z,
-        _core.Timeline(clock.ticks, clock.segment_starts()),
-        runtime,
-        periods=[period for one in hints for period in checked_periods(one.periods)],
-        breaks=[tick for one in hints for tick in break_ticks(one.breaks, clock)],
-        standardize=standardize,
-    )
+    timeline = _core.Timeline(clock.ticks, clock.segment_starts(), clock.calendar_periods())
+    return _core.Regression(z, timeline, specification(hints, clock), standardize, runtime)
 
 
 def _when(sample: Sample, tick: float) -> str:

@@ -32,6 +32,8 @@ class Sieve(Hinted, Stored, RegressorMixin, BaseEstimator):  # type: ignore[misc
         Seasons known beforehand, in steps of time (the usual gap between rows).
     breaks : time or sequence of times
         The first time after each known break in level: a date, or a row number without dates.
+    search : bool
+        False fits only straight lines, `periods` and `breaks`: a specification fixed in advance.
 
     Attributes
     ----------
@@ -53,9 +55,12 @@ class Sieve(Hinted, Stored, RegressorMixin, BaseEstimator):  # type: ignore[misc
         self,
         periods: float | Iterable[float] | None = (),
         breaks: Time | Iterable[Time] | None = (),
+        *,
+        search: bool = True,
     ) -> None:
         self.periods = periods
         self.breaks = breaks
+        self.search = search
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Selects terms and fits them; the last column of `X` is time."""

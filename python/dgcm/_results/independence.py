@@ -38,6 +38,9 @@ class Pair(Stored):
         The average partial correlation, with a 1 - alpha interval for this pair alone.
     columns
         The positions of the two columns in X and in Y.
+    from_shocks
+        Whether the correlation comes from the shocks of persistent residuals, which showed it
+        more clearly than their levels did.
     """
 
     _kind = "Pair"
@@ -52,6 +55,7 @@ class Pair(Stored):
     correlation: float
     confidence_interval: tuple[float, float]
     columns: tuple[int, int]
+    from_shocks: bool = False
 
     @property
     def label(self) -> str:
@@ -60,7 +64,9 @@ class Pair(Stored):
 
     def __str__(self) -> str:
         low, high = self.confidence_interval
-        effect = f"{self.correlation:+.2f} [{low:+.2f}, {high:+.2f}]"
+        effect = (
+            f"{self.correlation:+.2f} [{low:+.2f}, {high:+.2f}]" + " from shocks" * self.from_shocks
+        )
         return f"{self.label}: partial correlation {effect}, p = {self.pvalue:.3g}"
 
 
@@ -120,7 +126,9 @@ class IndependenceResult(Summarised, Stored):
     null_distribution
         The bootstrap draws of the statistic.
     note
-        The cause, if X or Y had no noise to test. The p-value is then 1.
+        Which columns had no noise to test, and why. If that is all of X or Y, the p-value is 1.
+    shocks
+        The strongest pair's shocks, as two columns, if its correlation comes from them.
     """
 
     _kind = "IndependenceResult"
@@ -146,6 +154,7 @@ class IndependenceResult(Summarised, Stored):
     path: Floats
     null_distribution: Floats
     note: str | None = None
+    shocks: Floats | None = None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -173,7 +182,11 @@ class IndependenceResult(Summarised, Stored):
 
         evidence = Evidence._make(getattr(self, name) for name in Evidence._fields)
         spans = [Span(one.start, one.end, one.sign, one.statistic) for one in self.episodes]
-        return plot_result(evidence._replace(episodes=spans), self._strongest_residuals())
+        pair = self._strongest_residuals()
+        if self.shocks is not None:
+            x, y = (f"shocks of {name}" for name in pair.names)
+            pair = pair._replace(names=(x, y), values=(self.shocks[:, 0], self.shocks[:, 1]))
+        return plot_result(evidence._replace(episodes=spans), pair)
 
     def plot_residuals(self) -> Figure:
         """Draws the strongest pair's residuals, to check for structure that the fit missed."""
@@ -195,7 +208,8 @@ class IndependenceResult(Summarised, Stored):
             if self.reject
             else f"not rejected at the {level} level, which does not prove independence"
         )
-        if self.note:
+        tested = self.note is None or bool(self.null_distribution.any())
+        if not tested:
             decision = f"not rejected: {self.note}"
         dropped = f", {self.n_dropped} dropped" if self.n_dropped else ""
         threshold = f"{self.method}; critical value {self.critical_value:.4g}"
@@ -208,8 +222,9 @@ class IndependenceResult(Summarised, Stored):
         ]
         listed: dict[str, Sequence[object]] = {
             "Removed": [names(self.findings)] if self.findings else [],
-            "Effect": self.significant_pairs or self.pairs[: self.note is None],
+            "Effect": self.significant_pairs or self.pairs[:tested],
             "Episode": self.episodes,
+            "Left out": [self.note] if self.note and tested else [],
         }
         for title, items in listed.items():
             rows += [(title * (i == 0), str(item)) for i, item in enumerate(items[:_MOST_LISTED])]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dgcm import _core
+from dgcm._aliases import Floats
 from dgcm._data.sample import Sample, side_by_side
 from dgcm._regression.regressions import Residuals
 from dgcm._results.independence import Episode, IndependenceResult, Pair
@@ -29,6 +30,7 @@ def describe(
             pvalue=pair.pvalue,
             correlation=pair.correlation,
             confidence_interval=pair.confidence_interval,
+            from_shocks=pair.from_shocks,
         )
         for pair in outcome.pairs
     ]
@@ -48,6 +50,8 @@ def describe(
     strongest: dict[object, Pair] = {}
     for pair in sorted(pairs, key=lambda pair: -pair.statistic):
         strongest.setdefault((pair.columns, pair.kind), pair)
+    leader = max(outcome.pairs, key=lambda pair: pair.statistic)
+    factors = products.x[leader.x], products.y[leader.y]
     return IndependenceResult(
         **_about_test(sample, settings),
         statistic=outcome.statistic,
@@ -58,11 +62,19 @@ def describe(
         findings=residuals.findings,
         pairs=tuple(strongest.values()),
         episodes=episodes,
-        x_residuals=side_by_side([x.values for x in residuals.x], sample.n_obs),
-        y_residuals=side_by_side([y.values for y in residuals.y], sample.n_obs),
+        x_residuals=_matrix(residuals.x, len(sample.x), sample.n_obs),
+        y_residuals=_matrix(residuals.y, len(sample.y), sample.n_obs),
         path=outcome.path,
         null_distribution=outcome.null_distribution,
+        note="; ".join(map(str, residuals.skipped)) or None,
+        shocks=np.column_stack([one.shocks for one in factors]) if leader.from_shocks else None,
     )
+
+
+def _matrix(residuals: dict[int, _core.Residual], width: int, rows: int) -> Floats:
+    """With zeros for the columns that have no noise."""
+    columns = [residuals[i].values if i in residuals else np.zeros(rows) for i in range(width)]
+    return side_by_side(columns, rows)
 
 
 def describe_no_noise(sample: Sample, settings: Settings, note: str) -> IndependenceResult:

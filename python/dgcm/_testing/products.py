@@ -22,24 +22,28 @@ class Product(NamedTuple):
 
 
 class Products(NamedTuple):
-    """Factors from X and Y, and what each tested pair of them means.
+    """Factors from X and Y, and the column that each comes from.
 
-    Without `meanings`, the factors are the residuals themselves, and every pair is tested.
+    `kinds` lists the tested pairs of factors. Without it, every pair is a linear product.
     """
 
     x: list[_core.Residual]
     y: list[_core.Residual]
-    meanings: dict[tuple[int, int], Product] | None = None
+    x_columns: list[int]
+    y_columns: list[int]
+    kinds: dict[tuple[int, int], str] | None = None
 
     def pairs(self) -> list[tuple[int, int]] | None:
-        return None if self.meanings is None else list(self.meanings)
+        return None if self.kinds is None else list(self.kinds)
 
     def meaning(self, x: int, y: int) -> Product:
-        return Product(x, y) if self.meanings is None else self.meanings[x, y]
+        product = Product(self.x_columns[x], self.y_columns[y])
+        return product if self.kinds is None else product._replace(kind=self.kinds[x, y])
 
 
 def linear_products(residuals: Residuals) -> Products:
-    return Products(residuals.x, residuals.y)
+    x, y = residuals.x, residuals.y
+    return Products(list(x.values()), list(y.values()), list(x), list(y))
 
 
 def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regressions) -> Products:
@@ -53,7 +57,7 @@ def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regres
     # where dividing by a smooth scale would leave both series the same dips at its edges.
     factors, transforms = {}, {}
     for side, columns in enumerate((residuals.x, residuals.y)):
-        for column, residual in enumerate(columns):
+        for column, residual in columns.items():
             unit = _unit(residual.values)
             factors[side, column, "value"] = residual.with_values(unit)
             transforms[side, column, "size"] = _ranks(np.abs(_unit(residual.unscaled)).round(7))
@@ -66,12 +70,13 @@ def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regres
             factors[key] = regressed.with_values(_unit(regressed.values))
 
     sides = [[key for key in factors if key[0] == side] for side in (0, 1)]
-    meanings = {}
+    kinds = {}
     for (i, (_, x, x_form)), (j, (_, y, y_form)) in itertools.product(*map(enumerate, sides)):
         if kind := _kind(x_form, y_form, sample.x[x].name, sample.y[y].name):
-            meanings[i, j] = Product(x, y, kind)
+            kinds[i, j] = kind
     x_factors, y_factors = ([factors[key] for key in side] for side in sides)
-    return Products(x_factors, y_factors, meanings)
+    x_columns, y_columns = ([column for _, column, _ in side] for side in sides)
+    return Products(x_factors, y_factors, x_columns, y_columns, kinds)
 
 
 def _kind(x_form: str, y_form: str, x_name: str, y_name: str) -> str | None:

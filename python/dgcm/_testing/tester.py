@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from dgcm import _core
 from dgcm._aliases import Floats
 from dgcm._data.dataset import Dataset
-from dgcm._data.sample import Hypothesis, Sample, Series, Variable
+from dgcm._data.sample import Hypothesis, Sample, Variable, check_distinct
 from dgcm._errors import NoNoiseError, NoNoiseWarning, UntestableError, data_errors_as_untestable
 from dgcm._regression.hints import Hinted
 from dgcm._regression.regressions import Regressions, given_residuals
@@ -48,16 +49,25 @@ class Summary(NamedTuple):
     n_obs: int
 
 
+class Null(Enum):
+    """What a hypothesis says of the residuals of X and Y."""
+
+    SAME_TIME = "they are uncorrelated at the same time"
+    GRANGER = "nothing in the past foretells Y's, and X is in the past"
+    GRANGER_RANKED = "likewise, and short lags count for more"
+
+
 class Tester:
     """Tests hypotheses on one dataset under one set of options, and shares their regressions.
 
-    What happens when the data cannot answer depends only on how the question is put:
+    A column without noise is left out, if its side has others. Beyond that, what happens when the
+    data cannot answer depends only on how the question is put:
 
     ===============  ==========================  ===================  =====================
     Method           No noise in X or Y          Other faulty data    An impossible option
     ===============  ==========================  ===================  =====================
     `test`           raises                      raises               raises
-    `answer`         p = 1, if a side has none   raises               raises
+    `answer`         p = 1, with a warning       raises               raises
     `test_if_noisy`  None                        raises               raises
     `map`            `Untestable`                `Untestable`         raises if none answer
     ===============  ==========================  ===================  =====================
@@ -86,7 +96,9 @@ class Tester:
     def test(self, hypothesis: Hypothesis) -> IndependenceResult:
         return self._test(self.dataset.sample(hypothesis), regress=True)
 
-    def answer(self, hypothesis: Hypothesis, regress: bool = True) -> IndependenceResult:
+    def answer(
+        self, hypothesis: Hypothesis, regress: bool = True, null: Null = Null.SAME_TIME
+    ) -> IndependenceResult:
         """For a user who asked this one question. Unless `regress`, X and Y are residuals.
 
         A side without noise is independent of everything given Z. That is an answer, so a window
@@ -94,12 +106,24 @@ class Tester:
         """
         sample = self.dataset.sample(hypothesis)
         try:
-            return self._test(sample, regress)
+            result = self._test(sample, regress, null)
         except NoNoiseError as error:
-            if not any(_has_no_noise(side, error) for side in (sample.x, sample.y)):
+            # One series on two sides is a slip, not a property of the data.
+            if error.variable is None:
                 raise
-            warnings.warn(str(error), NoNoiseWarning, stacklevel=_CALLER)
-            return describe_no_noise(sample, self.settings, str(error))
+            result = describe_no_noise(sample, self.settings, str(error))
+        if result.note:
+            warnings.warn(result.note, NoNoiseWarning, stacklevel=_CALLER)
+        return result
+
+    def past(
+        self, effects: Sequence[Variable], controls: Sequence[Variable], least: int
+    ) -> _core.Past:
+        """How much of the past a Granger test has to condition on, from `least` lags up."""
+        known = tuple(Variable(column, max(lag, 0)) for column, lag in controls)
+        sample = self.dataset.sample(Hypothesis((), tuple(effects), known))
+        sample.require_rows(_core.rows_needed(0))
+        return self._regressions.past(sample, least)
 
     def test_if_noisy(self, hypothesis: Hypothesis) -> IndependenceResult | None:
         """For another library's search, to which None means independent: what Z determines is
@@ -168,21 +192,39 @@ class Tester:
         series[sample.rows] = self._regressions.residuals(sample).x[0].values
         return series
 
-    def _test(self, sample: Sample, regress: bool) -> IndependenceResult:
+    def _test(
+        self, sample: Sample, regress: bool, null: Null = Null.SAME_TIME
+    ) -> IndependenceResult:
+        # In a Granger test, the effect may well be a late copy of the cause.
+        if regress and null is Null.SAME_TIME:
+            check_distinct(sample)
         if regress:
             residuals = self._regressions.residuals(sample)
         else:
             residuals = given_residuals(sample, self.settings.standardize)
         if self.settings.features == "nonlinear":
+            # The size of a residual can be foretold even where its sign cannot.
             products = nonlinear_products(residuals, sample, self._regressions)
+            outcome = self._outcome(products)
         else:
             products = linear_products(residuals)
-        return describe(sample, self.settings, residuals, products, self._outcome(products))
+            lags = [max(sample.x[column].variable.lag, 1) for column in products.x_columns]
+            ranked_lags = lags if null is Null.GRANGER_RANKED else None
+            outcome = self._outcome(products, null is not Null.SAME_TIME, ranked_lags)
+        return describe(sample, self.settings, residuals, products, outcome)
 
     @data_errors_as_untestable()
-    def _outcome(self, products: Products) -> _core.Outcome:
+    def _outcome(
+        self, products: Products, unpredictable: bool = False, ranked_lags: list[int] | None = None
+    ) -> _core.Outcome:
         """Steps 3 to 10."""
-        moments = _core.Moments(products.x, products.y, products.pairs())
+        moments = _core.Moments(
+            products.x,
+            products.y,
+            products.pairs(),
+            unpredictable=unpredictable,
+            ranked_lags=ranked_lags,
+        )
         return moments.test(self._options, self._budget.runtime)
 
 
@@ -207,9 +249,3 @@ def _run_batch(
         except (UntestableError, _core.OptionError) as error:
             outcomes.append(Untestable(str(error), isinstance(error, _core.OptionError)))
     return outcomes
-
-
-def _has_no_noise(side: list[Series], error: NoNoiseError) -> bool:
-    blamed = [series.variable == error.variable for series in side]
-    constant = [series.values.min() == series.values.max() for series in side]
-    return all(blamed) or all(constant)

@@ -27,7 +27,8 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
     Its `val` is the sum of the residual products over the stretch where that is largest, as a
     share of what perfect correlation would give. For a steady link that is the partial
-    correlation, and it does not cancel when a link changes sign.
+    correlation, and it does not cancel when a link changes sign. Between persistent series it is
+    the correlation that their shocks imply.
 
     Parameters
     ----------
@@ -126,7 +127,7 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
 def _strength(result: IndependenceResult) -> float:
     pair = result.pairs[0]
-    if pair.kind != "linear":
+    if pair.kind != "linear" or pair.from_shocks:
         return pair.correlation
     x, y = result.x_residuals[:, pair.columns[0]], result.y_residuals[:, pair.columns[1]]
     x, y = x / np.abs(x).max(), y / np.abs(y).max()

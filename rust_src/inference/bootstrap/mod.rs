@@ -13,7 +13,7 @@ use fearless_simd::{Simd, dispatch};
 use self::lanes::LANES;
 use self::normal::Normals;
 pub(crate) use self::steps::{Factors, Steps};
-use self::strides::{Stride, strides};
+use self::strides::{Stride, merged, strides};
 use self::walk::{Euclidean, Maximum, Norm, Power};
 use crate::error::Result;
 use crate::inference::blocks::Blocks;
@@ -47,6 +47,14 @@ impl Bootstrap<'_> {
         merge: bool,
         runtime: &Runtime,
     ) -> Result<Vec<f32>> {
+        let may_merge = merge
+            && self.blocks.is_none()
+            && self.steps.dimension > 1
+            && self.norm > PRACTICALLY_INFINITE;
+        if let Some((steps, lift)) = may_merge.then(|| merged(self.steps)).flatten() {
+            let draws = Bootstrap { steps: &steps, ..*self }.draw(count, seed, false, runtime)?;
+            return Ok(draws.into_iter().map(|draw| draw + lift).collect());
+        }
         let plan = match self.blocks {
             None if self.steps.dimension == 1 => Plan::ScalarCusum(strides(self.steps, merge)),
             None => Plan::VectorCusum,

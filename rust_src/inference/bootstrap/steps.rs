@@ -68,6 +68,12 @@ impl Steps {
         Ok(Self { values, dimension, unit: largest * (count as f64).sqrt().recip(), variances })
     }
 
+    /// Other rows, for a walk with the same end.
+    pub(super) fn with_values(&self, mut values: Vec<f32>) -> Self {
+        values.resize(values.len() + self.dimension, 0.0);
+        Self { values, variances: self.variances.clone(), ..*self }
+    }
+
     pub fn count(&self) -> usize {
         self.values.len() / self.dimension - 1
     }

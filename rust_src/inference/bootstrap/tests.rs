@@ -188,9 +188,9 @@ fn a_hundred_thousand_draws_cannot_tell_merged_steps_from_single_ones() {
         |row| (row as f64 / -900.0).exp(),
     ];
     for (seed, scale) in (0..).zip(scales) {
-        for (rows, window) in [(600, 1), (2500, 10)] {
-            let steps = steps(rows, (1, 1), window, scale);
-            let bootstrap = Bootstrap { steps: &steps, blocks: None, norm: 2.0 };
+        for (rows, window, widths) in [(600, 1, (1, 1)), (2500, 10, (1, 1)), (2500, 3, (2, 1))] {
+            let steps = steps(rows, widths, window, scale);
+            let bootstrap = Bootstrap { steps: &steps, blocks: None, norm: f64::INFINITY };
             let draw =
                 |seed, merge| bootstrap.draw(100_000, seed, merge, &Runtime::default()).unwrap();
             let distance = ks(draw(seed, true), draw(seed + 100, false));

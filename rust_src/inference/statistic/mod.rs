@@ -13,6 +13,7 @@ use super::bootstrap::Factors;
 use super::calibration::Calibration;
 use super::moments::Moments;
 use super::outcome::Episode;
+use super::spread::Spread;
 use crate::error::{Error, Result, unknown_name};
 use crate::runtime::Runtime;
 
@@ -46,13 +47,13 @@ impl Statistic {
     pub(super) fn sums<'a>(
         self,
         moments: &'a Moments,
-        window: usize,
+        spreads: &'a [Spread],
         runtime: &Runtime,
     ) -> Result<Box<dyn Sums + 'a>> {
         Ok(match self {
-            Self::Cusum => Box::new(cusum::Cusum { moments, window }),
-            Self::Sum => Box::new(sum::Sum::new(moments, window)),
-            Self::Scan => Box::new(scan::Scan::new(moments, window, runtime)?),
+            Self::Cusum => Box::new(cusum::Cusum::new(moments, spreads)),
+            Self::Sum => Box::new(sum::Sum::new(moments, spreads)),
+            Self::Scan => Box::new(scan::Scan::new(moments, spreads, runtime)?),
         })
     }
 }
@@ -61,6 +62,9 @@ impl Statistic {
 pub(super) trait Sums: Sync {
     /// How many of the last rows are summed.
     fn steps(&self) -> usize;
+
+    /// The products that are summed, one for each step.
+    fn products(&self, coordinate: usize) -> Vec<f64>;
 
     /// The blocks whose runs are compared, or `None` for every partial sum from the start.
     fn blocks(&self) -> Option<&Blocks>;
@@ -72,6 +76,9 @@ pub(super) trait Sums: Sync {
 
     /// What the bootstrap draws this coordinate from.
     fn factors(&self, coordinate: usize) -> Factors;
+
+    /// The sum of their squares.
+    fn variance(&self, coordinate: usize) -> f64;
 
     /// The stretches of dependence that it can date.
     fn episodes(&self, _observed: &Observed, _calibration: &Calibration) -> Vec<Episode> {

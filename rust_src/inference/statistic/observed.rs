@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::Sums;
 use crate::error::Result;
-use crate::inference::moments::Moments;
 use crate::inference::norms::Norms;
 use crate::math::sums::{largest_magnitude, prefix_sums};
 use crate::runtime::Runtime;
@@ -23,23 +22,18 @@ pub(in crate::inference) struct Observed {
 }
 
 impl Observed {
-    pub fn new(
-        moments: &Moments,
-        statistic: &dyn Sums,
-        norm: f64,
-        runtime: &Runtime,
-    ) -> Result<Self> {
+    /// `scales` multiply the coordinates.
+    pub fn new(statistic: &dyn Sums, scales: &[f64], norm: f64, runtime: &Runtime) -> Result<Self> {
         let (steps, blocks) = (statistic.steps(), statistic.blocks());
-        let scale = (steps as f64).sqrt().recip();
         let runs: Vec<_> = blocks.iter().flat_map(|blocks| blocks.runs()).collect();
         let (mut path, mut by_run) = (Norms::new(steps, norm), Norms::new(runs.len(), norm));
         let mut leaders = vec![(0, 0.0_f64); runs.len()];
         let mut by_coordinate = Vec::new();
-        for coordinate in 0..moments.dimension() {
+        for (coordinate, scale) in scales.iter().enumerate() {
             runtime.checkpoint()?;
-            let (x, y) = moments.residuals(coordinate);
+            let scale = scale / (steps as f64).sqrt();
             let sums =
-                prefix_sums(x.iter().zip(y).skip(x.len() - steps).map(|(x, y)| x * y * scale));
+                prefix_sums(statistic.products(coordinate).iter().map(|product| product * scale));
             path.include(&sums[1..]);
             let Some(blocks) = blocks else {
                 by_coordinate.push(largest_magnitude(&sums));

@@ -14,7 +14,8 @@ use crate::inference::bootstrap::Factors;
 use crate::inference::calibration::Calibration;
 use crate::inference::moments::Moments;
 use crate::inference::outcome::Episode;
-use crate::math::sums::{dot, mean, sum_pairs};
+use crate::inference::spread::Spread;
+use crate::math::sums::{dot, mean, sum};
 use crate::runtime::Runtime;
 
 const BLOCKS: usize = 32;
@@ -40,14 +41,14 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(moments: &'a Moments, window: usize, runtime: &Runtime) -> Result<Self> {
+    pub fn new(moments: &'a Moments, spreads: &[Spread], runtime: &Runtime) -> Result<Self> {
         let count = BLOCKS.min(moments.rows());
         let rows_in_block = moments.rows() as f64 / count as f64;
         let exponent = EXPONENT * rows_in_block / (rows_in_block + 2.0);
         let weight =
             |length: usize| libm::pow((count as f64 + OFFSET) / (length as f64 + OFFSET), exponent);
         let blocks = Blocks::new(moments.rows(), (1..=count).map(weight).collect());
-        Ok(Self { moments, scales: block_scales(moments, window, &blocks, runtime)?, blocks })
+        Ok(Self { moments, scales: block_scales(moments, spreads, &blocks, runtime)?, blocks })
     }
 }
 
@@ -55,6 +56,14 @@ impl Sums for Scan<'_> {
     /// No variance comes from window sums, so no row is skipped.
     fn steps(&self) -> usize {
         self.moments.rows()
+    }
+
+    fn products(&self, coordinate: usize) -> Vec<f64> {
+        self.moments.products(&self.moments.coordinates[coordinate])
+    }
+
+    fn variance(&self, coordinate: usize) -> f64 {
+        sum(&self.scales[coordinate].variances)
     }
 
     fn blocks(&self) -> Option<&Blocks> {
@@ -67,7 +76,7 @@ impl Sums for Scan<'_> {
 
     fn factors(&self, coordinate: usize) -> Factors {
         let (mut values, variances) =
-            (self.moments.coordinate(coordinate), &self.scales[coordinate].variances);
+            (self.products(coordinate), &self.scales[coordinate].variances);
         match_variances(&mut values, &self.blocks, variances);
         Factors { values, variances: variances.clone() }
     }
@@ -79,12 +88,13 @@ impl Sums for Scan<'_> {
         runs.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
         let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
         let mut episodes: Vec<Episode> = Vec::new();
-        for (((run, _), statistic), &(pair, sum)) in runs {
+        for (((run, _), statistic), &(leader, sum)) in runs {
             let rows = blocks.edges[run.start]..blocks.edges[run.end];
             if episodes.iter().any(|stronger| overlap(&stronger.rows, &rows)) {
                 continue;
             }
-            let statistic = statistic * self.moments.unit;
+            let (statistic, pair) =
+                (statistic * calibration.unit, self.moments.coordinates[leader].pair);
             let pvalue = calibration.pvalue(statistic);
             if pvalue > calibration.alpha {
                 break;
@@ -130,7 +140,7 @@ impl Local {
             let start = middle.saturating_sub(length / 2).min(rows - length);
             autocorrelations(&values[start..start + length], window / 2)
         };
-        let own = block_means(values, values, blocks, |value, _| value * value);
+        let own = block_squares(values, blocks);
         let near = |block: usize| {
             mean(&own[block.saturating_sub(REACH)..own.len().min(block + REACH + 1)])
         };
@@ -141,28 +151,35 @@ impl Local {
     }
 }
 
-fn block_means(x: &[f64], y: &[f64], blocks: &Blocks, term: fn(f64, f64) -> f64) -> Vec<f64> {
+/// The mean square in each block.
+fn block_squares(values: &[f64], blocks: &Blocks) -> Vec<f64> {
     blocks
         .ranges()
-        .map(|rows| sum_pairs(&x[rows.clone()], &y[rows.clone()], term) / rows.len() as f64)
+        .map(|rows| dot(&values[rows.clone()], &values[rows.clone()]) / rows.len() as f64)
         .collect()
 }
 
 /// The scales of each coordinate.
 fn block_scales(
     moments: &Moments,
-    window: usize,
+    spreads: &[Spread],
     blocks: &Blocks,
     runtime: &Runtime,
 ) -> Result<Vec<BlockScales>> {
-    let [x_locals, y_locals] = [&moments.x, &moments.y].map(|side| {
-        runtime.map(side.len(), |column| Ok(Local::new(&side[column], window, blocks)))
-    });
-    let (x_locals, y_locals) = (x_locals?, y_locals?);
+    let mut windows = vec![0; moments.series.len()];
+    for (coordinate, spread) in moments.coordinates.iter().zip(spreads) {
+        coordinate
+            .series
+            .iter()
+            .for_each(|&series| windows[series] = spread.window.max(windows[series]));
+    }
+    let locals = runtime.map(windows.len(), |series| {
+        Ok(Local::new(&moments.series[series], windows[series], blocks))
+    })?;
     runtime.map(moments.dimension(), |coordinate| {
-        let ((i, j), (x, y)) = (moments.pairs[coordinate], moments.residuals(coordinate));
-        let own = block_means(x, y, blocks, |x, y| (x * y).powi(2));
-        let (x, y) = (&x_locals[i], &y_locals[j]);
+        let coordinate = &moments.coordinates[coordinate];
+        let own = block_squares(&moments.products(coordinate), blocks);
+        let [x, y] = coordinate.series.map(|series| &locals[series]);
         let expected: Vec<f64> = x.squares.iter().zip(&y.squares).map(|(x, y)| x * y).collect();
         // Above one when the two residuals tend to be large together.
         let shared = mean(&own) / mean(&expected).max(f64::MIN_POSITIVE);

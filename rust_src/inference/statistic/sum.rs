@@ -5,6 +5,7 @@ use super::cusum::Cusum;
 use crate::inference::blocks::Blocks;
 use crate::inference::bootstrap::Factors;
 use crate::inference::moments::Moments;
+use crate::inference::spread::Spread;
 
 pub(super) struct Sum<'a> {
     partial: Cusum<'a>,
@@ -12,8 +13,8 @@ pub(super) struct Sum<'a> {
 }
 
 impl<'a> Sum<'a> {
-    pub fn new(moments: &'a Moments, window: usize) -> Self {
-        let partial = Cusum { moments, window };
+    pub fn new(moments: &'a Moments, spreads: &'a [Spread]) -> Self {
+        let partial = Cusum::new(moments, spreads);
         Self { whole: Blocks::new(partial.steps(), vec![1.0]), partial }
     }
 }
@@ -21,6 +22,14 @@ impl<'a> Sum<'a> {
 impl Sums for Sum<'_> {
     fn steps(&self) -> usize {
         self.partial.steps()
+    }
+
+    fn products(&self, coordinate: usize) -> Vec<f64> {
+        self.partial.products(coordinate)
+    }
+
+    fn variance(&self, coordinate: usize) -> f64 {
+        self.partial.variance(coordinate)
     }
 
     fn blocks(&self) -> Option<&Blocks> {

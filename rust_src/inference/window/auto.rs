@@ -7,7 +7,7 @@
 use super::first_minimiser;
 use crate::data::autocorrelations;
 use crate::error::Result;
-use crate::inference::moments::Moments;
+use crate::inference::moments::{Coordinate, Moments};
 use crate::math::sums::{mean, prefix_sums, sum_pairs};
 use crate::runtime::Runtime;
 
@@ -17,15 +17,19 @@ const GRID_RATIO: f64 = 1.1;
 /// Grid points on each side of the centre; the outermost serve only as neighbours.
 const GRID_REACH: i32 = 3;
 
-pub(super) fn choose(moments: &Moments, runtime: &Runtime) -> Result<usize> {
+pub(super) fn choose(
+    moments: &Moments,
+    coordinates: &[Coordinate],
+    runtime: &Runtime,
+) -> Result<usize> {
     let n = moments.rows() as f64;
-    let balanced = CENTRE * (memory(moments, runtime)? * n).sqrt();
+    let balanced = CENTRE * (memory(moments, coordinates, runtime)? * n).sqrt();
     // The floor covers memory in the products that neither residual shows alone.
     let centre = balanced.max(n.cbrt() / 2.0);
     let grid: Vec<usize> = (-GRID_REACH..=GRID_REACH)
         .map(|step| (centre * GRID_RATIO.powi(step)).round().clamp(1.0, n / 4.0) as usize)
         .collect();
-    let log_variances = log_variances(moments, &grid, runtime)?;
+    let log_variances = log_variances(moments, coordinates, &grid, runtime)?;
     let volatilities = log_variances.windows(3).map(|near| {
         let centre = mean(near);
         near.iter().map(|value| (value - centre).powi(2)).sum::<f64>()
@@ -39,13 +43,23 @@ pub(super) fn choose(moments: &Moments, runtime: &Runtime) -> Result<usize> {
 ///
 /// It is read from each residual's own autocorrelations, which dependence between X and Y
 /// hardly moves.
-fn memory(moments: &Moments, runtime: &Runtime) -> Result<f64> {
+fn memory(moments: &Moments, coordinates: &[Coordinate], runtime: &Runtime) -> Result<f64> {
     let rows = moments.rows();
-    let columns: Vec<_> = moments.x.iter().chain(&moments.y).collect();
-    let correlations =
-        runtime.map(columns.len(), |column| Ok(autocorrelations(columns[column], rows / 4)))?;
-    let (x, y) = correlations.split_at(moments.x.len());
-    let memories = moments.pairs.iter().map(|&(i, j)| pair_memory(&x[i], &y[j], rows as f64));
+    let mut used = vec![false; moments.series.len()];
+    coordinates
+        .iter()
+        .flat_map(|coordinate| coordinate.series)
+        .for_each(|series| used[series] = true);
+    let correlations = runtime.map(used.len(), |series| {
+        Ok(if used[series] {
+            autocorrelations(&moments.series[series], rows / 4)
+        } else {
+            Vec::new()
+        })
+    })?;
+    let memories = coordinates.iter().map(|&Coordinate { series: [x, y], .. }| {
+        pair_memory(&correlations[x], &correlations[y], rows as f64)
+    });
     Ok(memories.fold(0.0, f64::max))
 }
 
@@ -71,11 +85,16 @@ fn pair_memory(x: &[f64], y: &[f64], n: f64) -> f64 {
 }
 
 /// The log of the time-averaged variance of the centred products, under each window.
-fn log_variances(moments: &Moments, grid: &[usize], runtime: &Runtime) -> Result<Vec<f64>> {
+fn log_variances(
+    moments: &Moments,
+    coordinates: &[Coordinate],
+    grid: &[usize],
+    runtime: &Runtime,
+) -> Result<Vec<f64>> {
     let mut variances = vec![f64::MIN_POSITIVE; grid.len()];
-    for coordinate in 0..moments.dimension() {
+    for coordinate in coordinates {
         runtime.checkpoint()?;
-        let values = moments.coordinate(coordinate);
+        let values = moments.products(coordinate);
         let centre = mean(&values);
         let sums = prefix_sums(values.iter().map(|value| value - centre));
         for (variance, &window) in variances.iter_mut().zip(grid) {

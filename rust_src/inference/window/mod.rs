@@ -6,7 +6,7 @@ mod published;
 use std::str::FromStr;
 
 use crate::error::{Error, Result, require, unknown_name};
-use crate::inference::moments::Moments;
+use crate::inference::moments::{Coordinate, Moments};
 use crate::math::sums::argmax;
 use crate::runtime::Runtime;
 
@@ -35,10 +35,18 @@ impl FromStr for Window {
 }
 
 impl Window {
-    pub(crate) fn choose(self, moments: &Moments, runtime: &Runtime) -> Result<usize> {
+    /// The window of some `coordinates`, all of one kind.
+    pub(super) fn choose(
+        self,
+        moments: &Moments,
+        coordinates: &[Coordinate],
+        runtime: &Runtime,
+    ) -> Result<usize> {
         match self {
-            Self::Auto => auto::choose(moments, runtime),
-            Self::Published => published::choose(moments, runtime),
+            Self::Published if coordinates[0].short_run.is_none() => {
+                published::choose(moments, runtime)
+            }
+            Self::Auto | Self::Published => auto::choose(moments, coordinates, runtime),
             Self::Fixed(window) => {
                 let longest = moments.rows() / 2;
                 let expected = format_args!("between 1 and {longest}, half the rows");

@@ -27,7 +27,7 @@ pub(super) fn choose(moments: &Moments, runtime: &Runtime) -> Result<usize> {
     let candidates = (rows as u128).pow(3).isqrt().isqrt() as usize;
     at_most(
         "steps of the published window rule",
-        rows as u128 * candidates as u128 * moments.dimension() as u128,
+        rows as u128 * candidates as u128 * moments.pairs.len() as u128,
         MAX_PUBLISHED_WORK.into(),
         "use the automatic window or a fixed one",
     )?;
@@ -56,7 +56,7 @@ pub(super) fn choose(moments: &Moments, runtime: &Runtime) -> Result<usize> {
 /// Raises each candidate's entry of `worst` to its squared volatility at each of `times`.
 #[inline(always)]
 fn raise_to_spreads(moments: &Moments, times: [usize; LANES], worst: &mut [f64]) {
-    let (candidates, dimension) = (worst.len(), moments.dimension());
+    let (candidates, dimension) = (worst.len(), moments.pairs.len());
     let mut sums = vec![[0.0; LANES]; dimension];
     // Rings over the neighbourhood: each factor, ‖Σ‖², and its overlap with later candidates.
     let mut factors = vec![[0.0; LANES]; SPAN * dimension];
@@ -73,7 +73,7 @@ fn raise_to_spreads(moments: &Moments, times: [usize; LANES], worst: &mut [f64])
         if entering < candidates {
             let scale = ((entering + 1) as f64).sqrt().recip();
             for (coordinate, sum) in sums.iter_mut().enumerate() {
-                let (x, y) = moments.residuals(coordinate);
+                let [x, y] = moments.factors(&moments.coordinates[coordinate]);
                 for (sum, time) in sum.iter_mut().zip(times) {
                     *sum += x[time - entering] * y[time - entering];
                 }

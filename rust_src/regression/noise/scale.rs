@@ -1,24 +1,24 @@
 //! The smooth local scale of a residual, over time and over each covariate.
 //!
-//! The scale is that of the innovations, not of the residual itself: a persistent residual
-//! carries each shock into later rows, and a scale that followed it would bias lagged tests.
+//! The scale is that of the shocks, not of the residual itself: a persistent residual
+//! carries each shock into later rows, and a scale that followed it would bias lagged tests. It is
+//! fitted to absolute values, which heavy tails disturb less than squares.
 
-use super::autoregression::{Autoregression, LaggedProduct};
 use crate::math::sums::{dot, mean, sum};
+use crate::regression::variable::Variable;
 
 /// The scale never falls below this share of its average, so quiet rows cannot take over.
 const FLOOR: f64 = 0.15;
 /// The log likelihood that a varying scale must gain on a constant one.
-const EVIDENCE: f64 = 3.0;
+const EVIDENCE: f64 = 4.0;
+/// Bandwidths within this log likelihood of the best are blended with it.
+const NEAR_TIE: f64 = 2.0;
 /// The narrowest bandwidth in time, as a multiple of √n.
 const NARROWEST_IN_TIME: f64 = 0.6;
 /// The narrowest bandwidth along a covariate, as a share of its bins.
 const NARROWEST: f64 = 1.0 / 24.0;
 
-/// The bin of each row along one covariate, and the number of bins.
-pub(crate) type Binned<'a> = (&'a [u16], usize);
-
-/// The absolute innovations in one bin.
+/// The absolute shocks in one bin.
 #[derive(Clone, Copy, Default)]
 struct Bin {
     count: f64,
@@ -26,29 +26,11 @@ struct Bin {
     squares: f64,
 }
 
-/// One over the local scale of each row, or `None` when a constant scale predicts as well.
+/// One over the scale at each time, or `None` when a constant predicts `sizes` as well.
 ///
-/// The scale is a product with one factor for time and one for each covariate that earns it.
-/// It is fitted to absolute values, which heavy tails disturb less than squares.
-pub(crate) fn local_weights(
-    residual: &[f64],
-    earlier: Option<&[f64]>,
-    covariates: &[Binned<'_>],
-) -> Option<Vec<f64>> {
-    let rows = residual.len();
-    let innovations = |series: &[f64]| {
-        Autoregression::fit(LaggedProduct::square(series), rows).innovations(series)
-    };
-    // Under `earlier` weights, a loud row no longer spills into the innovation of a quiet one.
-    let mut sizes = match earlier {
-        Some(weights) => {
-            let weighted: Vec<f64> = residual.iter().zip(weights).map(|(r, w)| r * w).collect();
-            innovations(&weighted).iter().zip(weights).map(|(e, w)| e / w).collect()
-        }
-        None => innovations(residual),
-    };
-    sizes.iter_mut().for_each(|size| *size = size.abs());
-
+/// `sizes` are divided by that scale.
+pub(super) fn weights_by_time(sizes: &mut [f64]) -> Option<Vec<f64>> {
+    let rows = sizes.len();
     let block = (rows.isqrt() / 6).max(1);
     let bin = |sizes: &[f64]| Bin {
         count: sizes.len() as f64,
@@ -57,16 +39,20 @@ pub(crate) fn local_weights(
     };
     let blocks: Vec<Bin> = sizes.chunks(block).map(bin).collect();
     let narrowest = NARROWEST_IN_TIME * (rows as f64).sqrt() / block as f64;
-    let mut scales =
-        smooth(&blocks, narrowest, EVIDENCE).map(|scales| interpolate(&scales, block, rows));
-    if let Some(scales) = &scales {
-        sizes.iter_mut().zip(scales).for_each(|(size, scale)| *size /= floored(*scale));
-    }
+    let weights = inverted(interpolate(&smooth(&blocks, narrowest, EVIDENCE)?, block, rows));
+    sizes.iter_mut().zip(&weights).for_each(|(size, weight)| *size *= weight);
+    Some(weights)
+}
 
-    let evidence = EVIDENCE + (covariates.len() as f64).ln();
-    for &(bin_of_row, count) in covariates {
-        let mut bins = vec![Bin::default(); count];
-        for (&bin, size) in bin_of_row.iter().zip(&sizes) {
+/// Likewise, for a scale with one factor for each covariate that earns it.
+pub(super) fn weights_by_covariates(
+    sizes: &mut [f64],
+    covariates: &[Variable],
+) -> Option<Vec<f64>> {
+    let (mut scales, evidence) = (None, EVIDENCE + (covariates.len() as f64).ln());
+    for covariate in covariates {
+        let mut bins = vec![Bin::default(); covariate.bin_count];
+        for (&bin, size) in covariate.bins.iter().zip(sizes.iter()) {
             let bin = &mut bins[usize::from(bin)];
             *bin = Bin {
                 count: bin.count + 1.0,
@@ -74,17 +60,22 @@ pub(crate) fn local_weights(
                 squares: bin.squares + size * size,
             };
         }
-        let Some(factors) = smooth(&bins, NARROWEST * count as f64, evidence) else { continue };
-        let scales = scales.get_or_insert_with(|| vec![1.0; rows]);
-        for ((scale, size), &bin) in scales.iter_mut().zip(&mut sizes).zip(bin_of_row) {
+        let Some(factors) = smooth(&bins, NARROWEST * bins.len() as f64, evidence) else {
+            continue;
+        };
+        let scales = scales.get_or_insert_with(|| vec![1.0; sizes.len()]);
+        for ((scale, size), &bin) in scales.iter_mut().zip(sizes.iter_mut()).zip(&covariate.bins) {
             *scale *= factors[usize::from(bin)];
             *size /= floored(factors[usize::from(bin)]);
         }
     }
-    let mut weights = scales?;
-    let average = mean(&weights);
-    weights.iter_mut().for_each(|scale| *scale = floored(*scale / average).recip());
-    Some(weights)
+    scales.map(inverted)
+}
+
+fn inverted(mut scales: Vec<f64>) -> Vec<f64> {
+    let average = mean(&scales);
+    scales.iter_mut().for_each(|scale| *scale = floored(*scale / average).recip());
+    scales
 }
 
 #[inline(always)]
@@ -109,21 +100,26 @@ fn smooth(bins: &[Bin], narrowest: f64, evidence: f64) -> Option<Vec<f64>> {
     };
     let squares: f64 = bins.iter().map(|bin| bin.squares).sum();
     let dispersion = (squares / (count * average * average) - 1.0).min(2.0);
-    let mut least = loss(&Bin { count, total, squares }, 1.0, count) - evidence * dispersion;
-    let (mut best, mut bandwidth) = (None, narrowest);
+    let constant = loss(&Bin { count, total, squares }, 1.0, count) - evidence * dispersion;
+    let (mut fits, mut bandwidth) = (vec![(constant, vec![1.0; bins.len()])], narrowest);
     while bandwidth < bins.len() as f64 / 4.0 {
         let sums = discounted_sums(bins, (-bandwidth.recip()).exp());
         let scales: Vec<f64> =
             sums.iter().map(|(count, total)| total / (count * average)).collect();
         let losses =
             bins.iter().zip(&scales).zip(&sums).map(|((bin, &s), sums)| loss(bin, s, sums.0));
-        let held_out: f64 = losses.sum();
-        if held_out < least {
-            (least, best) = (held_out, Some(scales));
-        }
+        fits.push((losses.sum(), scales));
         bandwidth *= 2.0;
     }
-    best
+    // Near-ties are blended, so that the scale moves continuously with the data.
+    let least = fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least));
+    let share = |loss: f64| (1.0 - (loss - least) / (NEAR_TIE * dispersion.max(0.1))).max(0.0);
+    let varying: f64 = fits[1..].iter().map(|fit| share(fit.0)).sum();
+    let all = varying + share(constant);
+    let blended = |bin: usize| {
+        fits.iter().map(|(loss, scales)| share(*loss) * scales[bin]).sum::<f64>() / all
+    };
+    (varying > 0.0).then(|| (0..bins.len()).map(blended).collect())
 }
 
 /// For each bin, the counts and totals of all bins, discounted by their distance from it.

@@ -1,46 +1,34 @@
-//! The search for one column's terms: propose, select, reweight, and repeat.
+//! The search for one column's terms: fit the noise, screen, select, and repeat.
+//!
+//! The noise is fitted first, so whatever it can explain is noise. Terms that hide in it, as many
+//! breaks do in a wandering level, get in only as challengers that beat it outright.
 
-mod offer;
-mod pool;
-mod price;
-mod propose;
+mod candidates;
+mod challenge;
+mod penalty;
+mod screen;
 mod subset;
 
-use self::offer::{NEW_COLUMNS, next_offer, standing_chains};
-use self::pool::{Pool, Rules};
-use self::price::Prices;
-use self::propose::Current;
-use self::subset::Subset;
+use self::candidates::{candidates, standing_chains};
+use self::penalty::Penalties;
+pub(super) use self::penalty::hidden_power;
+use self::screen::{Scope, Screen};
+use self::subset::{Slot, Subset};
+use super::chunk::Padded;
+use super::design::Design;
+use super::gram::{Gram, least_squares};
+use super::noise::Noise;
+use super::terms::{Chain, Family, Shape, Terms, total_count};
+use super::tuning::{Part, Tuning};
 use crate::error::Result;
-use crate::math::sums::{dot, root_mean_square, sum_pairs};
-use crate::regression::chunk::Padded;
-use crate::regression::design::Design;
-use crate::regression::noise::Autoregression;
-use crate::regression::noise::local_weights;
-use crate::regression::terms::{Shape, Terms, total_count};
+use crate::math::sums::{dot, root_mean_square};
 use crate::runtime::Runtime;
 
-/// Terms that a column may take beyond the required ones, if a quarter of the rows allows.
-const MOST_TERMS: usize = 300;
-const MOST_ROUNDS: usize = 16;
-const MOST_REWEIGHTINGS: usize = 4;
-/// Weights are replaced when they would change by this share, in root mean square.
-const MATERIAL_CHANGE: f64 = 0.1;
-const CHALLENGE_ROUNDS: usize = 4;
-/// Enough terms can mimic any noise, so each extra chain of a challenger must win by this much.
-const CHALLENGE_MARGIN: f64 = 1.75;
-
-struct Search {
-    /// The prices before anything has been found.
-    prices: Prices,
-    standing: Vec<Terms>,
-    /// A residual smaller than this is rounding noise.
-    rounding: f64,
-}
-
 /// One column's regression problem.
-pub(super) struct Task<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
     pub design: &'a Design,
+    pub tuning: &'a Tuning,
     /// Terms that every model holds, the constant first.
     pub required: &'a [Terms],
     /// The column, in standard units.
@@ -49,136 +37,228 @@ pub(super) struct Task<'a> {
     pub pooled: usize,
     /// Whether rows are weighted by their local scale.
     pub reweight: bool,
+    /// Whether terms may be placed at chosen moments.
+    pub local: bool,
     /// A residual smaller than this is rounding noise.
     pub rounding: f64,
+    /// See [`hidden_power`].
+    pub hidden_power: f64,
+    pub runtime: &'a Runtime,
 }
 
-/// What a search settles on.
+/// A model of the column.
+#[derive(Clone)]
 pub(super) struct Choice {
     pub terms: Vec<Terms>,
-    /// One over the local scale, unless that is constant.
-    pub weights: Option<Padded>,
+    /// For each of `terms`, how many times its penalty it gains.
+    pub evidence: Vec<f64>,
+    pub noise: Noise,
+    /// Whether nothing but rounding is left.
+    pub exact: bool,
 }
 
-pub(super) fn search(task: &Task<'_>, runtime: &Runtime) -> Result<Choice> {
-    let Task { design, required, target, pooled, reweight, rounding } = *task;
-    let mut rules = Rules {
-        design,
-        required,
-        target,
-        weights: None,
-        prices: Prices::new(design, pooled),
-        white: false,
-        most_terms: total_count(required) + MOST_TERMS.min(design.rows() / 4),
-        runtime,
-    };
-    Ok(Choice { terms: select(&mut rules, reweight, rounding)?, weights: rules.weights })
+#[derive(Clone)]
+struct State {
+    choice: Choice,
+    model: Shape,
+    residual: Padded,
+    /// The penalty of the terms.
+    penalty: f64,
+    /// Whether the last selection found nothing to change.
+    settled: bool,
 }
 
-/// The terms for the target of `rules`. If `reweight`, also sets the weights of `rules`.
-fn select(rules: &mut Rules<'_>, reweight: bool, rounding: f64) -> Result<Vec<Terms>> {
-    let lines = Pool::default().reselect(rules.required.to_vec(), rules)?;
-    let standing = standing_chains(rules.design, &lines.model(), lines.subset.variance);
-    let search = Search { prices: rules.prices, standing, rounding };
-    let reweightings = if reweight { MOST_REWEIGHTINGS } else { 0 };
-    let mut pool = search.grow(lines, rules, MOST_ROUNDS, reweightings)?;
-    if pool.subset.noise.may_hide_a_mean()
-        && let Some(better) = search.challenge(&pool, rules.clone())?
-    {
-        pool = search.grow(better, rules, MOST_ROUNDS, reweightings)?;
+impl Search<'_> {
+    pub fn run(&self) -> Result<Choice> {
+        let mut required = self.required.to_vec();
+        for season in self.own_seasons()? {
+            if required.iter().all(|terms| terms.chain != season.chain) {
+                required.push(season);
+            }
+        }
+        let mut choice = Search { required: &required, ..*self }.run_from_required()?;
+        choice.evidence[..self.required.len()].fill(f64::INFINITY);
+        Ok(choice)
     }
-    Ok(pool.selected())
-}
 
-impl Search {
-    /// Runs up to `rounds` rounds, until one adds nothing.
-    fn grow(
-        &self,
-        mut pool: Pool,
-        rules: &mut Rules<'_>,
-        rounds: usize,
-        mut reweightings: usize,
-    ) -> Result<Pool> {
-        for _ in 0..rounds {
-            let (mut model, mut residual) = model_and_residual(&pool, rules);
-            if root_mean_square(&residual) <= self.rounding {
+    /// The seasons that the column plainly has before any covariate is fitted.
+    ///
+    /// Seasonal covariates, such as its own lags, copy most of a season. What they miss is too
+    /// faint to be found, but any other seasonal series has the same leftover.
+    fn own_seasons(&self) -> Result<Vec<Terms>> {
+        let Self { design, tuning, .. } = *self;
+        if design.covariates().is_empty()
+            || !tuning.uses(Part::Search)
+            || !tuning.uses(Part::OwnSeasons)
+        {
+            return Ok(Vec::new());
+        }
+        self.runtime.checkpoint()?;
+        let steps =
+            std::iter::once(0.0).chain(self.target.windows(2).map(|pair| pair[1] - pair[0]));
+        let mut seasons = screen::plain_seasons(
+            design,
+            &Vec::from_iter(steps),
+            tuning.own_season + 2.0 * (design.rows() as f64).ln(),
+        );
+        seasons.truncate((design.rows() / 4).saturating_sub(total_count(self.required)) / 4);
+        Ok(seasons)
+    }
+
+    fn run_from_required(&self) -> Result<Choice> {
+        let (terms, noise) = (self.required.to_vec(), Noise::default());
+        let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
+        let evidence = vec![f64::INFINITY; terms.len()];
+        let lines = self.state(Choice { terms, evidence, noise, exact: false }, model, 0.0, false);
+        let variance = root_mean_square(&lines.residual).powi(2);
+        let standing = standing_chains(self.design, &lines.model, variance);
+
+        let mut state = self.grow(lines, &standing)?;
+        for rivals in challenge::RIVALS {
+            if let Some(winner) = self.best_challenger(&state, rivals)? {
+                state = self.grow(winner, &standing)?;
+            }
+        }
+        Ok(state.choice)
+    }
+
+    /// Runs rounds until one changes nothing.
+    fn grow(&self, mut state: State, standing: &[Terms]) -> Result<State> {
+        for _ in 0..self.tuning.rounds {
+            if state.choice.exact {
                 break;
             }
-            if reweightings > 0 && reweigh(&residual, rules) {
-                reweightings -= 1;
-                pool = pool.reweighted(rules)?;
-                (model, residual) = model_and_residual(&pool, rules);
-            }
-            let (design, Subset { noise, variance, .. }) = (rules.design, &pool.subset);
-            let weights = rules.weights.as_ref().unwrap_or(&design.ones);
-            residual.iter_mut().zip(weights.iter()).for_each(|(value, weight)| *value *= weight);
-            let leftover = dot(&residual, &residual) / dot(weights, weights);
-            rules.prices = self.prices.after(&model, leftover, &noise.innovations(&residual));
-
-            let (prices, noise, variance) = (&rules.prices, *noise, *variance);
-            let fit = Current {
-                design,
-                prices,
-                model: &model,
-                weights,
-                residual: &residual,
-                noise,
-                variance,
-                leftover,
-            };
-            // Against white noise, any persistent series is full of seasons.
-            let proposed = fit.proposals(!rules.white, rules.runtime)?;
-            let offered =
-                next_offer(design, pool.selected(), self.standing.iter().cloned().chain(proposed));
-            pool = pool.reselect(offered, rules)?;
-            if pool.subset.improvement < 1.0 {
+            let refit = if self.reweight { Noise::refitted } else { Noise::refiltered };
+            let noise = refit(&state.choice.noise, &state.residual, self.design, self.tuning);
+            state = self.round(&state, noise, standing, Some(Scope::All))?;
+            if state.settled {
                 break;
             }
         }
-        Ok(pool)
+        Ok(state)
     }
 
-    /// Many breaks or waves look like persistent noise, and then no one of them pays. So terms
-    /// are gathered as if the noise were white, and kept if they beat `pool` by the usual rule.
-    fn challenge(&self, pool: &Pool, usual: Rules<'_>) -> Result<Option<Pool>> {
-        let (incumbent, usual_most) = (pool.selected(), usual.most_terms);
-        let most_terms = usual_most.min(total_count(&incumbent) + NEW_COLUMNS);
-        let mut rules = Rules { white: true, most_terms, prices: self.prices, ..usual };
-        let start = pool.reselect(incumbent.clone(), &rules)?;
-        let mut gathered = self.grow(start, &mut rules, CHALLENGE_ROUNDS, 0)?;
-        gathered.subset.noise = Autoregression::default();
-        (rules.white, rules.most_terms) = (false, usual_most);
-        let pruned = gathered.reselect(gathered.selected(), &rules)?;
-        let challenger = self.grow(pruned, &mut rules, 2, 0)?;
+    /// Selects again under `noise`, among the present terms and what a screen of `scope` adds.
+    fn round(
+        &self,
+        state: &State,
+        noise: Noise,
+        standing: &[Terms],
+        scope: Option<Scope>,
+    ) -> Result<State> {
+        let Self { design, tuning, .. } = *self;
+        let shocks = noise.shocks(&state.residual, design);
+        let weights = noise.weights().unwrap_or_else(|| design.ones.clone());
+        let residual = state.residual.times(&weights);
+        let leftover = dot(&residual, &residual) / dot(&weights, &weights);
+        let penalties = Penalties::new(design, tuning, self.pooled, self.hidden_power)
+            .beside(&state.choice.terms, self.required)
+            .after(&shocks);
+        let mut offered = state.choice.terms.clone();
+        if let Some(scope) = scope.filter(|_| tuning.uses(Part::Search)) {
+            let screen = Screen {
+                design,
+                tuning,
+                penalties: &penalties,
+                model: &state.model,
+                weights: &weights,
+                residual: &residual,
+                noise: &noise,
+                shocks: &shocks,
+                variance: root_mean_square(&shocks).powi(2),
+                leftover,
+            };
+            let screened = screen.run(scope, self.runtime)?;
+            let new =
+                standing.iter().cloned().chain(screened).filter(|terms| self.allows(&terms.chain));
+            offered = candidates(
+                design,
+                tuning,
+                offered,
+                new,
+                matches!(scope, Scope::All | Scope::Waves),
+            );
+        }
+        self.select(&state.choice.terms, offered, noise, &penalties)
+    }
 
-        let criterion = |pool: &Pool| {
-            let price = |terms: &Terms| rules.prices.of(&terms.chain).total(terms.count);
-            pool.subset.misfit + pool.selected().iter().map(price).sum::<f64>()
+    fn allows(&self, chain: &Chain) -> bool {
+        let part = match chain.family {
+            Family::Step { .. } => Part::Steps,
+            Family::Bump { .. } => Part::Bumps,
+            Family::Pulse { .. } => Part::Shifts,
+            Family::Power { .. } => Part::Powers,
+            Family::Levels { .. } => Part::Levels,
+            Family::Index { .. } => Part::Index,
+            _ => Part::Search,
         };
-        let extra = challenger.selected().len().saturating_sub(incumbent.len()).max(1);
-        let wins = criterion(&challenger) + CHALLENGE_MARGIN * (extra as f64) < criterion(pool);
-        Ok(wins.then_some(challenger))
+        self.tuning.uses(part)
+            && (self.local || !chain.is_local_in_time())
+            && (chain.parent.is_none() || self.tuning.uses(Part::Products))
     }
-}
 
-fn model_and_residual(pool: &Pool, rules: &Rules<'_>) -> (Shape, Vec<f64>) {
-    let model = pool.model();
-    let mut residual = model.evaluate(rules.design);
-    residual.iter_mut().zip(rules.target.iter()).for_each(|(fit, value)| *fit = value - *fit);
-    (model, residual)
-}
+    /// The best subset of `offered`, whose first chains are those of `present`.
+    fn select(
+        &self,
+        present: &[Terms],
+        offered: Vec<Terms>,
+        noise: Noise,
+        penalties: &Penalties<'_>,
+    ) -> Result<State> {
+        let Self { design, required, .. } = *self;
+        let Gram { swept, powers } =
+            Gram::new(design, &offered, self.target, &noise, self.runtime)?;
+        let count_in =
+            |list: &[Terms], index: usize| list.get(index).map_or(0, |terms| terms.count);
+        let (mut slots, mut first) = (Vec::new(), 0);
+        for (index, Terms { chain, count }) in offered.iter().enumerate() {
+            let (length, free) = (count_in(present, index), count_in(required, index));
+            // A fitted effect is one term, so it could stand in for its own parts at a fraction
+            // of their penalty. They have to stay while something may be built on them.
+            let built_on = offered.iter().any(|terms| terms.chain.builds_on(chain));
+            // A season that is missed is shared, and one that is invented takes little away.
+            let penalty = if chain.repeats_often(design) {
+                penalties.of(chain).lenient()
+            } else {
+                penalties.of(chain)
+            };
+            let penalties = penalty.schedule(free, &powers[first..first + count]);
+            slots.push(Slot {
+                first,
+                length,
+                least: if built_on { length } else { free },
+                penalties,
+            });
+            first += count;
+        }
+        let rows = design.rows();
+        let most_terms = total_count(required) + self.tuning.most_terms.min(rows / 4);
+        let mut subset = Subset { swept, slots, rows, most_terms };
+        let settled = subset.settle() < 1.0;
 
-/// Replaces the weights if the residual's local scale calls for others.
-fn reweigh(residual: &[f64], rules: &mut Rules<'_>) -> bool {
-    let covariates: Vec<_> =
-        rules.design.variables[1..].iter().map(|v| (&v.bins[..], v.bin_count)).collect();
-    let new = local_weights(residual, rules.weights.as_deref(), &covariates);
-    let after = new.as_deref().unwrap_or(&rules.design.ones);
-    let change =
-        sum_pairs(rules.row_weights(), after, |before, after| (after / before - 1.0).powi(2));
-    let material = change > MATERIAL_CHANGE.powi(2) * residual.len() as f64;
-    if material {
-        rules.weights = new.map(|weights| Padded::new(weights.into_iter()));
+        let (mut terms, mut evidence, mut model) = (Vec::new(), Vec::new(), Vec::new());
+        let coefficients = subset.swept.coefficients();
+        for (index, Terms { chain, .. }) in offered.into_iter().enumerate() {
+            let Slot { first, length, .. } = subset.slots[index];
+            if length > 0 {
+                model.push((chain.clone(), coefficients[first..first + length].to_vec()));
+                let penalty =
+                    penalties.of(&chain).schedule(0, &powers[first..first + length])[length];
+                evidence.push(subset.gain(index) / penalty.max(self.tuning.least_reported));
+                terms.push(Terms { chain, count: length });
+            }
+        }
+        Ok(self.state(
+            Choice { terms, evidence, noise, exact: false },
+            Shape(model),
+            subset.penalty(),
+            settled,
+        ))
     }
-    material
+
+    fn state(&self, choice: Choice, model: Shape, penalty: f64, settled: bool) -> State {
+        let residual = model.residual(self.design, self.target);
+        let exact = root_mean_square(&residual) <= self.rounding;
+        State { choice: Choice { exact, ..choice }, model, residual, penalty, settled }
+    }
 }

@@ -1,12 +1,17 @@
 //! The entry points: checked input in, an outcome out.
 
+mod granger;
+mod sides;
+
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
+pub use self::granger::{GrangerReport, Lags, granger_test};
+use self::sides::Sides;
 use crate::data::{Timeline, checked_columns};
 use crate::error::{Error, Input, Result};
-use crate::inference::{self, Moments, Options, Outcome};
+use crate::inference::{self, Moments, Null, Options, Outcome};
 use crate::limits::{MIN_ROWS, check_size};
-use crate::regression::{Finding, Fit, Hints, NoNoise, Regression, Residual, rows_needed};
+use crate::regression::{Finding, Fit, Hints, Regression, Residual, Tuning, rows_needed};
 use crate::runtime::Runtime;
 
 /// What X and Y are regressed on. The default is time alone, one step a row.
@@ -42,7 +47,8 @@ pub struct Report {
 ///
 /// # Errors
 /// On invalid options, mismatched or non-finite input, too few rows, a size past the
-/// [`limits`](crate::limits), or a column of X or Y with no noise to test.
+/// [`limits`](crate::limits), or an X or Y in which no column has noise to test. A column without
+/// noise among others is left out of [`Outcome::pairs`].
 ///
 /// # Test two series that share only a season
 /// ```
@@ -68,31 +74,14 @@ pub fn independence_test<'a>(
     given: impl Into<Given<'a>>,
     options: &Options,
 ) -> Result<Report> {
-    let (Given { z, time, hints }, runtime) = (given.into(), &options.runtime);
-    let (rows, covariates) = (x.nrows(), z.map_or(0, |z| z.ncols()));
+    let Given { z, time, hints } = given.into();
     options.validate()?;
-    let needed = rows_needed(covariates + 2 * hints.periods.len() + hints.breaks.len());
-    let columns = checked_sides(x, y, covariates, needed)?;
-    let timeline = match time {
-        Some(time) if time.len() != rows => {
-            return Err(Error::LengthMismatch {
-                input: Input::Time,
-                rows: time.len(),
-                expected: rows,
-            });
-        }
-        Some(time) => Timeline::of_ticks(time)?,
-        None => Timeline::of_rows(rows),
-    };
+    let (rows, covariates) = (x.nrows(), z.map_or(0, |z| z.ncols()));
+    let columns = checked_sides(x, y, covariates, rows_needed(covariates + hints.terms()))?;
     let no_z = Array2::zeros((rows, 0));
     let z = z.map_or(no_z.view(), |z| z.reborrow());
-    let regression = Regression::new(z, &timeline, &hints, options.standardize, runtime)?;
-    let count = columns.len();
-    let selections =
-        runtime.map(count, |index| regression.select(columns[index].clone(), count, runtime))?;
-    drop(columns);
-    let Fit { residuals, findings, .. } = regression.fit(&Vec::from_iter(&selections), runtime)?;
-    Ok(Report { outcome: inference::test(&all_pairs(residuals, x.ncols())?, options)?, findings })
+    let regression = prepare(z, &timeline(time, rows)?, &hints, options)?;
+    regress_and_test(&regression, columns, x.ncols(), |_| Null::SameTime, options)
 }
 
 /// Tests residuals from regressions of your own: steps 3 to 10.
@@ -123,7 +112,8 @@ pub fn residual_test(
     options: &Options,
 ) -> Result<Outcome> {
     options.validate()?;
-    inference::test(&given_moments(x, y, options.standardize, &options.runtime)?, options)
+    let (moments, sides) = given_moments(x, y, options.standardize, &options.runtime)?;
+    Ok(sides.renumber(inference::test(&moments, options)?))
 }
 
 /// The local covariance estimates of step 6, as their rank-one factors.
@@ -149,7 +139,8 @@ pub fn covariance_factors(
     y: ArrayView2<'_, f64>,
     window: usize,
 ) -> Result<Array2<f64>> {
-    let moments = given_moments(x, y, false, &Runtime::default().sequential())?;
+    let (moments, sides) = given_moments(x, y, false, &Runtime::default().sequential())?;
+    sides.require_all()?;
     inference::covariance_factors(&moments, window)
 }
 
@@ -167,39 +158,54 @@ fn checked_sides(
     if rows < needed { Err(Error::TooFewRows { rows, needed }) } else { Ok(columns) }
 }
 
+fn timeline(time: Option<ArrayView1<'_, f64>>, rows: usize) -> Result<Timeline> {
+    match time {
+        Some(time) if time.len() != rows => {
+            Err(Error::LengthMismatch { input: Input::Time, rows: time.len(), expected: rows })
+        }
+        Some(time) => Timeline::of_ticks(time),
+        None => Ok(Timeline::of_rows(rows)),
+    }
+}
+
+fn prepare(
+    z: ArrayView2<'_, f64>,
+    timeline: &Timeline,
+    hints: &Hints,
+    options: &Options,
+) -> Result<Regression> {
+    let tuning = Tuning::default().searching(options.search);
+    Regression::new(z, timeline, hints, options.standardize, tuning, &options.runtime)
+}
+
+/// All ten steps on `columns`, of which the first `x_columns` are X. `null` is told which of those
+/// have noise.
+fn regress_and_test(
+    regression: &Regression,
+    columns: Vec<Vec<f64>>,
+    x_columns: usize,
+    null: impl FnOnce(&[usize]) -> Null,
+    options: &Options,
+) -> Result<Report> {
+    let (runtime, count) = (&options.runtime, columns.len());
+    let selections =
+        runtime.map(count, |index| regression.select(columns[index].clone(), count, runtime))?;
+    drop(columns);
+    let Fit { residuals, findings, .. } = regression.fit(&Vec::from_iter(&selections), runtime)?;
+    drop(selections);
+    let (sides, [x, y]) = Sides::new(residuals, x_columns)?;
+    let moments = Moments::new(x, y, None, &null(&sides.noisy[0]), runtime)?;
+    Ok(Report { outcome: sides.renumber(inference::test(&moments, options)?), findings })
+}
+
 fn given_moments(
     x: ArrayView2<'_, f64>,
     y: ArrayView2<'_, f64>,
     standardize: bool,
     runtime: &Runtime,
-) -> Result<Moments> {
+) -> Result<(Moments, Sides)> {
     let given = |values| runtime.checkpoint().map(|()| Residual::given(values, standardize));
     let residuals = checked_sides(x, y, 0, MIN_ROWS)?.into_iter().map(given);
-    all_pairs(residuals.collect::<Result<_>>()?, x.ncols())
-}
-
-/// The first `x_columns` of `residuals` against the others.
-fn all_pairs(
-    residuals: Vec<std::result::Result<Residual, NoNoise>>,
-    x_columns: usize,
-) -> Result<Moments> {
-    let error = |index: usize, cause| {
-        let (input, column) = match index.checked_sub(x_columns) {
-            Some(column) => (Input::Y, column),
-            None => (Input::X, index),
-        };
-        match cause {
-            NoNoise::Constant => Error::Constant { input, column },
-            NoNoise::Determined => Error::Determined { input, column },
-        }
-    };
-    // A constant is the plainer fault, so it is named first.
-    if let Some(index) = residuals.iter().position(|r| matches!(r, Err(NoNoise::Constant))) {
-        return Err(error(index, NoNoise::Constant));
-    }
-    let noisy =
-        residuals.into_iter().enumerate().map(|(index, r)| r.map_err(|cause| error(index, cause)));
-    let mut x = noisy.collect::<Result<Vec<_>>>()?;
-    let y = x.split_off(x_columns);
-    Moments::new(x, y, None)
+    let (sides, [x, y]) = Sides::new(residuals.collect::<Result<_>>()?, x.ncols())?;
+    Ok((Moments::new(x, y, None, &Null::SameTime, runtime)?, sides))
 }

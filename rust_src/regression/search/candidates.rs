@@ -2,22 +2,20 @@
 
 use crate::math::sums::root_mean_square;
 use crate::regression::design::Design;
-use crate::regression::terms::{Chain, Family, Shape, Terms, YEAR, total_count};
+use crate::regression::terms::{Chain, Family, Shape, Terms, total_count};
+use crate::regression::tuning::Tuning;
 use crate::regression::variable::TIME;
 
-/// New columns offered in one round; the chain that crosses this number is still offered whole.
-pub(super) const NEW_COLUMNS: usize = 48;
 /// The squared t-statistic that earns a covariate its place in the index.
 const IN_INDEX: f64 = 9.0;
 
 /// Chains that no screen could be trusted to see, and so are always offered: a curved trend, the
-/// year, and a link on the covariates that matter in `lines`, which leaves this `variance`.
+/// calendar's seasons, and a link on the covariates that matter in `lines`, which leaves this `variance`.
 pub(super) fn standing_chains(design: &Design, lines: &Shape, variance: f64) -> Vec<Terms> {
     let terms = |family: Family, count| Terms { chain: family.into(), count };
     let mut standing = vec![terms(Family::Smooth { variable: TIME, first: 2 }, 3)];
-    if design.encoding.span > 1.5 * YEAR {
-        standing.push(terms(Family::Season { period: YEAR }, 2));
-    }
+    let repeated = design.periods.iter().filter(|&&period| design.encoding.span > 1.5 * period);
+    standing.extend(repeated.map(|&period| terms(Family::Season { period }, 4)));
     let matters = |(chain, slope): &&(Chain, Vec<f64>)| {
         let on_covariate = matches!(chain.family, Family::Linear { variable } if variable != TIME);
         on_covariate && design.rows() as f64 * slope[0] * slope[0] > IN_INDEX * variance
@@ -31,20 +29,20 @@ pub(super) fn standing_chains(design: &Design, lines: &Shape, variance: f64) -> 
     standing
 }
 
-/// The `selected` chains with room to grow, their relatives, then `others` while there is room.
-pub(super) fn next_offer(
+/// The `selected` chains with room to `grow`, then `others` while there is room.
+pub(super) fn candidates(
     design: &Design,
+    tuning: &Tuning,
     selected: Vec<Terms>,
     others: impl Iterator<Item = Terms>,
+    grow: bool,
 ) -> Vec<Terms> {
-    let relatives: Vec<Terms> =
-        selected.iter().filter_map(|terms| relative(&terms.chain)).collect();
     let mut offered = selected;
-    for Terms { chain, count } in &mut offered {
+    for Terms { chain, count } in offered.iter_mut().filter(|_| grow) {
         *count = (*count + 4.max(*count)).min(chain.family.capacity(design)).max(*count);
     }
-    let most = total_count(&offered) + NEW_COLUMNS.min(design.rows() / 4);
-    for Terms { chain, count } in relatives.into_iter().chain(others) {
+    let most = total_count(&offered) + tuning.new_terms.min(design.rows() / 4);
+    for Terms { chain, count } in others {
         let count = count.min(chain.family.capacity(design));
         if total_count(&offered) >= most {
             break;
@@ -56,14 +54,4 @@ pub(super) fn next_offer(
         }
     }
     offered
-}
-
-/// Another way to draw the same curve. It overlaps too much for a screen to notice it.
-fn relative(chain: &Chain) -> Option<Terms> {
-    let (family, count) = match chain.family {
-        Family::Smooth { variable, .. } if variable != TIME => (Family::Power { variable }, 3),
-        Family::Power { variable } => (Family::Smooth { variable, first: 1 }, 6),
-        _ => return None,
-    };
-    Some(Terms { chain: Chain { parent: chain.parent.clone(), family }, count })
 }

@@ -1,6 +1,6 @@
-//! Steps, kinks and bumps along one variable, found by comparing neighbouring stretches of it.
+//! Steps and bumps along one variable, found by comparing neighbouring stretches of it.
 
-use super::{Current, Evidence, Proposal, rough_median};
+use super::{Evidence, Proposal, Screen, rough_median};
 use crate::math::sums::{argmax, prefix_sums};
 use crate::regression::terms::Family;
 use crate::regression::variable::{TIME, Variable, same_level};
@@ -152,22 +152,22 @@ fn boundary_value(variable: &Variable, boundary: usize) -> Option<f64> {
     (below.is_finite() && above.is_finite()).then(|| below.midpoint(above))
 }
 
-pub(super) fn propose(fit: &Current<'_>, evidence: &Evidence, variable: usize) -> Vec<Proposal> {
-    if (Family::Power { variable }).capacity(fit.design) == 0 {
+pub(super) fn propose(screen: &Screen<'_>, evidence: &Evidence, variable: usize) -> Vec<Proposal> {
+    if (Family::Power { variable }).capacity(screen.design) == 0 {
         return Vec::new();
     }
-    let along = &fit.design.variables[variable];
+    let along = &screen.design.variables[variable];
     let profile = Profile::new(evidence, along);
     let bins = along.bin_count as isize;
-    let rows_in_bin = fit.design.rows() as f64 / bins as f64;
+    let rows_in_bin = screen.design.rows() as f64 / bins as f64;
     // The residual itself is searched along time, and there its noise depends on the scale.
     let in_level = variable == TIME && evidence.parent.is_none();
     let noise = |rows: f64| match in_level {
-        true => fit.variance * fit.noise.spectrum((2.0 / rows).min(2.0)),
+        true => screen.variance * screen.noise.filter.spectrum((2.0 / rows).min(2.0)),
         false => evidence.variance,
     };
     let most = if in_level { 8 } else { 2 };
-    let bar = |family| fit.bar(&evidence.chain(family), 1);
+    let bar = |family| screen.bar(&evidence.chain(family), 1);
     let mut found = Vec::new();
 
     let step_noise = |reach| noise(reach as f64 * rows_in_bin);
@@ -175,19 +175,43 @@ pub(super) fn propose(fit: &Current<'_>, evidence: &Evidence, variable: usize) -
     for peak in peaks(|reach| profile.steps(reach), step_noise, (1, bins / 2), step_bar, most) {
         let step =
             place_step(evidence, along, &profile, &peak).map(|at| Family::Step { variable, at });
-        found.extend(step.and_then(|step| fit.propose(evidence.chain(step), peak.gain, 1, 2)));
+        found.extend(step.and_then(|step| screen.propose(evidence.chain(step), peak.gain, 1, 2)));
     }
 
     let bump_noise = |reach| noise(1.5 * reach as f64 * rows_in_bin);
     let reaches = ((2.0 / rows_in_bin).ceil() as isize, bins / 3);
-    let kink_bar = bar(Family::Kink { variable, at: 0.0 });
-    for peak in peaks(|reach| profile.bumps(reach), bump_noise, reaches, kink_bar, most / 2) {
+    let bump_bar = bar(Family::Bump { variable, centre: 0.0, width: 1.0 });
+    for peak in peaks(|reach| profile.bumps(reach), bump_noise, reaches, bump_bar, most / 2) {
         let centre = (peak.boundary as f64 - 0.5) * along.bin_width() - 1.0;
         let bump =
             Family::Bump { variable, centre, width: 0.8 * peak.reach as f64 * along.bin_width() };
-        found.extend(fit.propose(evidence.chain(bump), peak.gain, 1, 3));
-        let kink = boundary_value(along, peak.boundary).map(|at| Family::Kink { variable, at });
-        found.extend(kink.and_then(|kink| fit.propose(evidence.chain(kink), peak.gain, 1, 2)));
+        found.extend(screen.propose(evidence.chain(bump), peak.gain, 1, 3));
     }
     found
+}
+
+/// The rows at which a series that wanders like a random walk jumps.
+///
+/// Its level says little about where a break lies, so this scores a step at every row exactly.
+pub(super) fn jumps(screen: &Screen<'_>, whitened: &Evidence) -> Vec<Proposal> {
+    let clock = &screen.design.variables[TIME].value;
+    let earlier = prefix_sums(whitened.values.iter().copied());
+    let total = earlier[earlier.len() - 1];
+    let step =
+        |row: usize| Family::Step { variable: TIME, at: clock[row - 1].midpoint(clock[row]) };
+    let (bar, energy) = (screen.bar(&step(1).into(), 1), screen.noise.filter.jump_energy());
+    let lasting = screen.noise.filter.spectrum(0.0).recip();
+    let masses = prefix_sums(whitened.mass.iter().copied());
+    let all = masses[masses.len() - 1];
+    let gain = |row: usize| {
+        let size = energy * whitened.mass[row] + lasting * masses[row] * (all - masses[row]) / all;
+        (total - earlier[row]).powi(2) / (size * screen.variance)
+    };
+    let mut high: Vec<_> =
+        (1..clock.len()).map(|row| (gain(row), row)).filter(|&(gain, _)| gain > bar).collect();
+    high.sort_by(|a, b| b.0.total_cmp(&a.0));
+    high.into_iter()
+        .take(8)
+        .filter_map(|(gain, row)| screen.propose(step(row).into(), gain, 1, 1))
+        .collect()
 }

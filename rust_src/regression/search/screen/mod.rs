@@ -9,36 +9,58 @@ mod shifts;
 
 use std::sync::Arc;
 
-use super::price::Prices;
+pub(super) use self::seasons::plain_seasons;
+use super::penalty::Penalties;
 use crate::error::Result;
 use crate::math::sums::dot;
 use crate::regression::chunk::Padded;
 use crate::regression::design::Design;
-use crate::regression::noise::Autoregression;
+use crate::regression::noise::Noise;
 use crate::regression::terms::{Chain, Family, Shape, Terms};
+use crate::regression::tuning::{Part, Tuning};
 use crate::regression::variable::TIME;
 use crate::runtime::Runtime;
 
-/// A chain is proposed when its estimated gain reaches this share of its price.
-const LENIENCE: f64 = 0.6;
 /// The most fitted effects that are searched for breaks and seasons of their own.
 const MOST_SCANNED_EFFECTS: usize = 6;
 
+/// The degrees that a trend may take when it is the only rival of the noise.
+const TREND_DEGREES: usize = 8;
+
+/// Which chains are looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    All,
+    Seasons,
+    Breaks,
+    Waves,
+    Trend,
+}
+
+impl Scope {
+    /// Whether its chains lie at moments that have to be found, a few at a time.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Breaks | Self::Waves)
+    }
+}
+
 struct Proposal {
     terms: Terms,
-    /// By how much its estimated gain exceeds the lenient price.
+    /// By how much its estimated gain exceeds the lenient penalty.
     margin: f64,
 }
 
-/// The present fit, as the searches see it.
-pub(super) struct Current<'a> {
+/// The present screen, as the searches see it.
+pub(super) struct Screen<'a> {
     pub design: &'a Design,
-    pub prices: &'a Prices,
+    pub tuning: &'a Tuning,
+    pub penalties: &'a Penalties<'a>,
     pub model: &'a Shape,
     pub weights: &'a Padded,
     /// The residual times the weights.
     pub residual: &'a [f64],
-    pub noise: Autoregression,
+    pub noise: &'a Noise,
+    pub shocks: &'a [f64],
     /// The variance of the weighted innovations.
     pub variance: f64,
     /// The variance of the residual, on the scale of an average row.
@@ -57,9 +79,10 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn new(fit: &Current<'_>, parent: Option<&Arc<Shape>>, residual: &[f64]) -> Self {
-        let mut mass = parent.map_or_else(|| fit.design.ones.to_vec(), |p| p.evaluate(fit.design));
-        mass.iter_mut().zip(fit.weights.iter()).for_each(|(loading, weight)| *loading *= weight);
+    fn new(screen: &Screen<'_>, parent: Option<&Arc<Shape>>, residual: &[f64]) -> Self {
+        let mut mass =
+            parent.map_or_else(|| screen.design.ones.to_vec(), |p| p.evaluate(screen.design));
+        mass.iter_mut().zip(screen.weights.iter()).for_each(|(loading, weight)| *loading *= weight);
         let values = mass.iter().zip(residual).map(|(loading, r)| loading * r).collect();
         mass.iter_mut().for_each(|loading| *loading *= *loading);
         let variance = dot(residual, residual) / residual.len() as f64;
@@ -71,13 +94,13 @@ impl Evidence {
     }
 }
 
-impl Current<'_> {
+impl Screen<'_> {
     /// The least estimated gain at which the first `count` terms of `chain` are proposed.
     fn bar(&self, chain: &Chain, count: usize) -> f64 {
-        let price = self.prices.of(chain);
+        let penalty = self.penalties.of(chain);
         // Noise alone gains one for each term, so lenience applies to the rest.
         let chance = count.saturating_sub(2) as f64;
-        chance + LENIENCE * (price.total(count) - chance)
+        chance + self.tuning.lenience * (penalty.total(count) - chance)
     }
 
     /// Offers `count` terms of `chain` if `gain` would nearly pay for the first `paid` of them.
@@ -88,27 +111,44 @@ impl Current<'_> {
     }
 
     /// Everything worth offering, most promising first.
-    pub fn proposals(&self, with_seasons: bool, runtime: &Runtime) -> Result<Vec<Terms>> {
-        let scores = self.noise.scores(self.residual);
-        let effects = products::effects(self, runtime)?;
-        let mut found = products::propose(self, &effects, &scores, runtime)?;
-
-        let timed = self.design.encoding.span > 0.0;
-        let with_seasons = with_seasons && timed;
-        let periodic = |evidence: &Evidence| match with_seasons {
-            true => seasons::from_periodogram(self, evidence),
-            false => Vec::new(),
+    pub fn run(&self, scope: Scope, runtime: &Runtime) -> Result<Vec<Terms>> {
+        let raw = Evidence::new(self, None, self.residual);
+        let edges = |wanted: fn(&Family) -> bool| {
+            Vec::from_iter(
+                edges::propose(self, &raw, TIME)
+                    .into_iter()
+                    .filter(|found| wanted(&found.terms.chain.family)),
+            )
         };
-        if timed {
-            let raw = Evidence::new(self, None, self.residual);
-            found.extend(edges::propose(self, &raw, TIME));
-            found.extend(periodic(&raw));
-        }
-        runtime.checkpoint()?;
-        let whitened = Evidence::new(self, None, &scores);
-        if with_seasons {
+        let mut found = match scope {
+            Scope::All => self.everything(raw, runtime)?,
+            Scope::Seasons => seasons::with_drift(self, seasons::from_periodogram(self, &raw)),
+            Scope::Breaks => edges(|family| matches!(family, Family::Step { .. })),
+            Scope::Waves => edges(|family| matches!(family, Family::Bump { .. })),
+            Scope::Trend => {
+                let chain = Family::Smooth { variable: TIME, first: 2 }.into();
+                return Ok(vec![Terms { chain, count: TREND_DEGREES }]);
+            }
+        };
+        found.sort_by(|a, b| b.margin.total_cmp(&a.margin));
+        Ok(found.into_iter().map(|proposal| proposal.terms).collect())
+    }
+
+    fn everything(&self, raw: Evidence, runtime: &Runtime) -> Result<Vec<Proposal>> {
+        let scores = &self.noise.scores(self.shocks, self.design);
+        let effects = products::effects(self, runtime)?;
+        let mut found = products::propose(self, &effects, scores, runtime)?;
+
+        let whitened = Evidence::new(self, None, scores);
+        if self.design.encoding.span > 0.0 {
+            found.extend(match self.noise.filter.walks() {
+                true => edges::jumps(self, &whitened),
+                false => edges::propose(self, &raw, TIME),
+            });
+            found.extend(seasons::from_periodogram(self, &raw));
             found.extend(seasons::from_folding(self, &whitened));
         }
+        drop(raw);
         for variable in self.design.covariates() {
             runtime.checkpoint()?;
             found.extend(edges::propose(self, &whitened, variable));
@@ -121,22 +161,23 @@ impl Current<'_> {
         let effects = effects
             .into_iter()
             .filter(|effect| effect.is_seasonal() || effect.variables() != [TIME]);
-        for parent in slopes.chain(effects.take(MOST_SCANNED_EFFECTS)) {
+        for parent in slopes
+            .chain(effects.take(MOST_SCANNED_EFFECTS))
+            .filter(|_| self.tuning.uses(Part::ChangingEffects))
+        {
             runtime.checkpoint()?;
-            let evidence = Evidence::new(self, Some(&parent), &scores);
+            let evidence = Evidence::new(self, Some(&parent), scores);
             let own = parent.variables();
             found.extend(edges::propose(self, &evidence, TIME));
             // Whitening would blunt a slow season in the size of a fast one.
             let raw =
                 parent.is_seasonal().then(|| Evidence::new(self, Some(&parent), self.residual));
-            found.extend(periodic(raw.as_ref().unwrap_or(&evidence)));
+            found.extend(seasons::from_periodogram(self, raw.as_ref().unwrap_or(&evidence)));
             for variable in self.partners(&own) {
                 found.extend(edges::propose(self, &evidence, variable));
             }
         }
-        found.sort_by(|a, b| b.margin.total_cmp(&a.margin));
-        let terms = found.into_iter().map(|proposal| proposal.terms);
-        Ok(terms.filter(|terms| with_seasons || !terms.chain.family.is_seasonal()).collect())
+        Ok(found)
     }
 
     /// The other covariates that already interact with `variables` in the model.

@@ -1,0 +1,144 @@
+//! Granger non-causality.
+
+use ndarray::{Array1, Array2, ArrayView2};
+
+use super::{Given, checked_sides, prepare, regress_and_test, timeline};
+use crate::data::{Timeline, checked_columns};
+use crate::error::{Error, Input, Result, require};
+use crate::inference::{Null, Options, Outcome};
+use crate::limits::{MAX_COVARIATES, MIN_ROWS, check_size};
+use crate::regression::{Finding, Past, Tuning, longest_lag, rows_needed};
+
+/// Which lags of the cause are tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lags {
+    /// Those from 1 to this.
+    UpTo(usize),
+    /// All up to 12, or a twelfth of the rows, with more weight on the shorter ones. The p-value
+    /// allows for that search.
+    Auto,
+}
+
+/// The result of [`granger_test`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GrangerReport {
+    /// The test itself. Column c of the cause at lag k is `x` = c·`lags` + k − 1 of its pairs, and
+    /// rows are counted among those that have every lag.
+    pub outcome: Outcome,
+    /// The structure that the regression took out first. Its columns are the lags of each effect,
+    /// then those of each control.
+    pub findings: Vec<Finding>,
+    /// The longest tested lag of the cause.
+    pub lags: usize,
+    /// The lags of the effect that were conditioned on.
+    pub own_lags: usize,
+    /// Those of the controls.
+    pub control_lags: usize,
+}
+
+/// Tests whether the past of `cause` says anything about `effect`, beyond the whole past of
+/// `effect` and of the controls in `given`, and beyond trends, seasons and breaks.
+///
+/// A lag is one row, and never crosses a long gap in the times.
+///
+/// # Errors
+/// As [`independence_test`](super::independence_test), with the cause as X and the effect as Y.
+///
+/// # Find a lead between two random walks
+/// ```
+/// use dgcm::{Given, Lags, Options, granger_test};
+/// use ndarray::{Array2, Axis};
+/// use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+///
+/// let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+/// let mut steps = || Array2::from_shape_simple_fn((400, 1), || rng.random::<f64>() - 0.5);
+/// let (mut cause, mut effect) = (steps(), steps());
+/// (2..400).for_each(|row| effect[[row, 0]] += 0.5 * cause[[row - 2, 0]]);
+/// for walk in [&mut cause, &mut effect] {
+///     walk.accumulate_axis_inplace(Axis(0), |last, step| *step += last);
+/// }
+///
+/// let options = Options::default();
+/// let report = granger_test(cause.view(), effect.view(), Given::default(), Lags::Auto, &options)?;
+/// assert!(report.outcome.pairs[1].pvalue < 0.001);
+/// # Ok::<(), dgcm::Error>(())
+/// ```
+pub fn granger_test<'a>(
+    cause: ArrayView2<'_, f64>,
+    effect: ArrayView2<'_, f64>,
+    given: impl Into<Given<'a>>,
+    lags: Lags,
+    options: &Options,
+) -> Result<GrangerReport> {
+    let Given { z, time, hints } = given.into();
+    options.validate()?;
+    let (rows, effects, controls) = (cause.nrows(), effect.ncols(), z.map_or(0, |z| z.ncols()));
+    let (tested, least) = match lags {
+        Lags::UpTo(lags) => (lags, lags),
+        Lags::Auto => (longest_lag(rows), 1),
+    };
+    require(
+        (1..=MAX_COVARIATES).contains(&tested),
+        "lags",
+        format_args!("between 1 and {MAX_COVARIATES}"),
+        tested,
+    )?;
+    let x_columns = cause.ncols().saturating_mul(tested);
+    check_size(
+        rows,
+        [x_columns, effects, (effects + controls).saturating_mul(least)],
+        x_columns.saturating_mul(effects),
+    )?;
+    let mut causes = checked_sides(cause, effect, controls, MIN_ROWS)?;
+    let mut known = causes.split_off(cause.ncols());
+    known.extend(z.map(|z| checked_columns(z, Input::Z, rows)).transpose()?.unwrap_or_default());
+
+    let whole = timeline(time, rows)?;
+    let tuning = Tuning::default().searching(options.search);
+    let Past { own_lags, control_lags } =
+        Past::new(known.clone(), effects, &whole, least, &hints, tuning, &options.runtime)?;
+    let lags_of = |column: usize| if column < effects { own_lags } else { control_lags };
+    let z_columns = Vec::from_iter(
+        (0..known.len()).flat_map(|column| (1..=lags_of(column)).map(move |lag| (column, lag))),
+    );
+
+    let skipped = z_columns.iter().fold(tested, |longest, &(_, lag)| longest.max(lag));
+    let (mut kept, mut starts) = (Vec::new(), Vec::new());
+    for segment in whole.segments().iter().filter(|segment| segment.len() > skipped) {
+        starts.push(kept.len());
+        kept.extend(segment.skip(skipped));
+    }
+    let needed = rows_needed(z_columns.len() + hints.terms());
+    if kept.len() < needed {
+        return Err(Error::TooFewRows { rows, needed: needed + rows - kept.len() });
+    }
+    let lagged =
+        |values: &[f64], lag: usize| Vec::from_iter(kept.iter().map(|row| values[row - lag]));
+    let timeline = Timeline::new(Array1::from(lagged(whole.ticks(), 0)).view(), &starts[1..])?;
+    let z = Array2::from_shape_fn((kept.len(), z_columns.len()), |(row, column)| {
+        let (column, lag) = z_columns[column];
+        known[column][kept[row] - lag]
+    });
+    let x = causes.iter().flat_map(|cause| (1..=tested).map(|lag| lagged(cause, lag)));
+    let columns = x.chain(known[..effects].iter().map(|effect| lagged(effect, 0))).collect();
+
+    let null = |noisy: &[usize]| Null::Unpredictable {
+        ranked_lags: (lags == Lags::Auto)
+            .then(|| noisy.iter().map(|column| column % tested + 1).collect()),
+    };
+    let report = regress_and_test(
+        &prepare(z.view(), &timeline, &hints, options)?,
+        columns,
+        x_columns,
+        null,
+        options,
+    )?;
+    Ok(GrangerReport {
+        outcome: report.outcome,
+        findings: report.findings,
+        lags: tested,
+        own_lags,
+        control_lags,
+    })
+}

@@ -1,0 +1,148 @@
+//! How much of the past a Granger test has to condition on.
+//!
+//! Its null is about the effect's whole past. With too little, the cause stands in for the rest.
+
+use std::ops::{Range, RangeInclusive};
+
+use ndarray::Array2;
+
+use super::fit::Regression;
+use super::hints::Hints;
+use super::rows_needed;
+use super::tuning::Tuning;
+use crate::data::{Timeline, Units};
+use crate::error::Result;
+use crate::limits::MAX_COVARIATES;
+use crate::math::sums::dot;
+use crate::math::sweep::Swept;
+use crate::runtime::Runtime;
+
+const MOST_LAGS: usize = 12;
+const ROWS_PER_LAG: usize = 12;
+/// What a lag must gain, in twice the log likelihood. It is lenient: a missing lag is a bias.
+const PENALTY: f64 = 2.5;
+/// An effect with this autocorrelation and this many rows gets one more lag than it earned.
+const MEMORY: f64 = 0.3;
+const ROWS_FOR_SPARE: usize = 60;
+
+/// The longest lag that is worth a look in a series of this many rows.
+pub(crate) fn longest_lag(rows: usize) -> usize {
+    (rows / ROWS_PER_LAG).clamp(1, MOST_LAGS)
+}
+
+pub(crate) struct Past {
+    /// The lags to take of the effects, and of the controls.
+    pub own_lags: usize,
+    pub control_lags: usize,
+}
+
+impl Past {
+    /// `columns` are finite: first the `effects`, then the controls. Each gets at least `least` lags.
+    pub fn new(
+        columns: Vec<Vec<f64>>,
+        effects: usize,
+        timeline: &Timeline,
+        least: usize,
+        hints: &Hints,
+        tuning: Tuning,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let (rows, width) = (timeline.rows(), columns.len());
+        let mut past = Self { own_lags: least, control_lags: least };
+        if rows < rows_needed(0) {
+            return Ok(past);
+        }
+        let regression = Regression::new(
+            Array2::zeros((rows, 0)).view(),
+            timeline,
+            hints,
+            false,
+            tuning,
+            runtime,
+        )?;
+        let fits = runtime.map(width, |column| {
+            regression.fit(&[&regression.select(columns[column].clone(), 1, runtime)?], runtime)
+        })?;
+        let anomalies = Vec::from_iter(fits.into_iter().map(|mut fit| {
+            let mut values = fit
+                .residuals
+                .remove(0)
+                .map_or_else(|_| vec![0.0; rows], |residual| residual.values);
+            Units::standardize(&mut values);
+            values
+        }));
+
+        // Every segment loses that many rows, and the regression needs four rows a covariate.
+        let room = (rows / timeline.segments().iter().count() / 5)
+            .min(rows / 8 / width)
+            .min(MAX_COVARIATES / width);
+        let most = longest_lag(rows).min(room);
+        for effect in (0..effects).filter(|_| most > least) {
+            runtime.checkpoint()?;
+            let mut lagged = Lagged::new(&anomalies, effect, most, timeline, runtime);
+            lagged.take(effects..width, 1..=least);
+            past.own_lags = past.own_lags.max(lagged.best_order(0..effects, least));
+            past.control_lags = past.control_lags.max(lagged.best_order(effects..width, least));
+        }
+        let remembers = |values: &Vec<f64>| dot(values, &values[1..]).abs() > MEMORY * rows as f64;
+        let spare = rows > ROWS_FOR_SPARE && anomalies[..effects].iter().any(remembers);
+        past.own_lags += usize::from(spare && past.own_lags < room);
+        Ok(past)
+    }
+}
+
+/// The regression of one series on the lags of all.
+struct Lagged {
+    swept: Swept,
+    most: usize,
+    rows: f64,
+}
+
+impl Lagged {
+    fn new(
+        series: &[Vec<f64>],
+        target: usize,
+        most: usize,
+        timeline: &Timeline,
+        runtime: &Runtime,
+    ) -> Self {
+        let segments = Vec::from_iter(timeline.segments().iter().filter(|rows| rows.len() > most));
+        let size = series.len() * most + 1;
+        let source = |column: usize| {
+            if column + 1 == size { (target, 0) } else { (column / most, column % most + 1) }
+        };
+        let product = |a: usize, b: usize| {
+            let part = |(column, lag): (usize, usize), rows: &Range<usize>| {
+                &series[column][rows.start + most - lag..rows.end - lag]
+            };
+            segments.iter().map(|rows| dot(part(source(a), rows), part(source(b), rows))).sum()
+        };
+        let rows = segments.iter().map(|rows| rows.len() - most).sum::<usize>() as f64;
+        Self { swept: Swept::new(size, product, 0.0, runtime.level), most, rows }
+    }
+
+    fn take(&mut self, series: Range<usize>, lags: RangeInclusive<usize>) {
+        for (series, lag) in series.flat_map(|series| lags.clone().map(move |lag| (series, lag))) {
+            self.swept.set(series * self.most + lag - 1, true);
+        }
+    }
+
+    /// Takes in the best number of lags of `series`, from `least` up.
+    fn best_order(&mut self, series: Range<usize>, least: usize) -> usize {
+        self.take(series.clone(), 1..=least);
+        let (most, rows, width) = (self.most, self.rows, series.len());
+        let columns = Vec::from_iter(
+            (least..most).flat_map(|lag| series.clone().map(move |series| series * most + lag)),
+        );
+        let (mut best, mut added) = ((rows * self.swept.residual().ln(), least), 0);
+        self.swept.preview(&columns, true, |residual| {
+            added += 1;
+            let criterion = rows * residual.ln() + PENALTY * added as f64;
+            if added % width == 0 && criterion < best.0 {
+                best = (criterion, least + added / width);
+            }
+        });
+        self.take(series, 1..=best.1);
+        best.1
+    }
+}

@@ -1,0 +1,153 @@
+//! What was set by simulation: the parts of the search, and what terms must gain.
+
+use std::str::FromStr;
+
+use crate::error::{Error, Result, unknown_name};
+
+/// A part of the sieve that can be switched off, to measure what it buys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Search,
+    Carry,
+    WeightsByTime,
+    WeightsByCovariates,
+    SeasonChallenge,
+    BreakChallenge,
+    WaveChallenge,
+    TrendChallenge,
+    Steps,
+    Bumps,
+    Periodogram,
+    Folding,
+    OwnSeasons,
+    Shifts,
+    Powers,
+    Levels,
+    Index,
+    Products,
+    ChangingEffects,
+    OutlierPenalty,
+    PersistencePenalty,
+    Switches,
+}
+
+pub(crate) const PARTS: [(&str, Part); 22] = [
+    ("search", Part::Search),
+    ("carry", Part::Carry),
+    ("weights by time", Part::WeightsByTime),
+    ("weights by covariates", Part::WeightsByCovariates),
+    ("season challenge", Part::SeasonChallenge),
+    ("break challenge", Part::BreakChallenge),
+    ("wave challenge", Part::WaveChallenge),
+    ("trend challenge", Part::TrendChallenge),
+    ("steps", Part::Steps),
+    ("bumps", Part::Bumps),
+    ("periodogram", Part::Periodogram),
+    ("folding", Part::Folding),
+    ("own seasons", Part::OwnSeasons),
+    ("shifts", Part::Shifts),
+    ("powers", Part::Powers),
+    ("levels", Part::Levels),
+    ("index", Part::Index),
+    ("products", Part::Products),
+    ("changing effects", Part::ChangingEffects),
+    ("outlier penalty", Part::OutlierPenalty),
+    ("persistence penalty", Part::PersistencePenalty),
+    ("switches", Part::Switches),
+];
+
+impl FromStr for Part {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = PARTS.iter().find(|(known, _)| *known == name).map(|&(_, part)| part);
+        found.ok_or_else(|| unknown_name("part", &PARTS.map(|(known, _)| known).join(", "), name))
+    }
+}
+
+/// Gains and penalties are in units of twice the log likelihood.
+#[derive(Clone, Debug)]
+pub(crate) struct Tuning {
+    pub without: Vec<Part>,
+    /// A term costs this times the fourth root of the rows, and at least `least_term`. A term
+    /// left out biases the statistic by its gain over √n, so the penalty may grow that fast.
+    pub term: f64,
+    pub least_term: f64,
+    /// The share of that which the last terms of a long chain still pay.
+    pub bulk_share: f64,
+    /// How dearly a term pays for lying where the noise is strong.
+    pub persistence: f64,
+    /// What opening a chain costs beyond the log of the rows, by what was searched for.
+    pub step: f64,
+    pub bump: f64,
+    pub whole_period: f64,
+    /// Beyond twice the log of the rows.
+    pub any_period: f64,
+    /// Likewise, what a season must gain in the raw column to be fitted whatever the covariates.
+    pub own_season: f64,
+    /// In all.
+    pub dated_period: f64,
+    pub pulse: f64,
+    /// A chain is looked at when its estimated gain reaches this share of its penalty.
+    pub lenience: f64,
+    /// New terms looked at in one round, and the most rounds.
+    pub new_terms: usize,
+    pub rounds: usize,
+    /// Terms that a column may take beyond the required ones, if a quarter of the rows allows.
+    pub most_terms: usize,
+    /// Noise may hide terms once its slow movements are this many times as strong as white noise's.
+    pub hiding: f64,
+    /// Breaks or waves must bring that down to this.
+    pub explained: f64,
+    /// What each term of a smooth challenger must win by, since enough of them mimic any noise.
+    pub smooth_margin: f64,
+    /// The lags of the noise that terms must beat, and of a series smoother than those can draw.
+    pub lags: usize,
+    pub lags_if_smooth: usize,
+    /// A season, break or wave is reported if it gains this many times its penalty, which counts
+    /// as at least `least_reported`.
+    pub clear: f64,
+    pub least_reported: f64,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            without: Vec::new(),
+            term: 0.7,
+            least_term: 3.4,
+            bulk_share: 0.28,
+            persistence: 1.5,
+            step: 4.0,
+            bump: 6.0,
+            whole_period: 5.0,
+            any_period: 2.0,
+            own_season: 20.0,
+            dated_period: 4.0,
+            pulse: 16.0,
+            lenience: 0.6,
+            new_terms: 48,
+            rounds: 12,
+            most_terms: 300,
+            hiding: 3.0,
+            explained: 5.0,
+            smooth_margin: 2.0,
+            lags: 2,
+            lags_if_smooth: 8,
+            clear: 1.4,
+            least_reported: 12.0,
+        }
+    }
+}
+
+impl Tuning {
+    /// Without the search, only the required terms are fitted.
+    pub fn searching(mut self, search: bool) -> Self {
+        self.without.extend((!search).then_some(Part::Search));
+        self
+    }
+
+    pub fn uses(&self, part: Part) -> bool {
+        !self.without.contains(&part)
+    }
+}
