@@ -101,6 +101,8 @@ pub(crate) struct Tuning {
     pub explained: f64,
     /// What each term of a smooth challenger must win by, since enough of them mimic any noise.
     pub smooth_margin: f64,
+    /// From this many breaks on, further ones are cheaper.
+    pub many_breaks: usize,
     /// The lags of the noise that terms must beat, and of a series smoother than those can draw.
     pub lags: usize,
     pub lags_if_smooth: usize,
@@ -132,6 +134,7 @@ impl Default for Tuning {
             hiding: 3.0,
             explained: 5.0,
             smooth_margin: 2.0,
+            many_breaks: 4,
             lags: 2,
             lags_if_smooth: 8,
             clear: 1.4,

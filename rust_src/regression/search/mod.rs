@@ -154,6 +154,10 @@ impl Search<'_> {
         let penalties = Penalties::new(design, tuning, self.pooled, self.hidden_power)
             .beside(&state.choice.terms, self.required)
             .after(&shocks);
+        // A challenger gets its credit when it is judged, and a walk's large steps are noise.
+        let growing = matches!(scope, Some(Scope::All)) && !noise.filter.walks();
+        let penalties =
+            if growing { penalties.among_breaks(&state.choice.terms) } else { penalties };
         let mut offered = state.choice.terms.clone();
         if let Some(scope) = scope.filter(|_| tuning.uses(Part::Search)) {
             let screen = Screen {

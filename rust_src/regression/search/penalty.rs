@@ -64,13 +64,24 @@ pub(super) struct Penalties<'a> {
     hidden_power: f64,
     /// How many covariates already act through more than a line.
     bent: usize,
+    /// What a break saves by being one of many.
+    break_credit: f64,
 }
 
 impl<'a> Penalties<'a> {
     pub fn new(design: &'a Design, tuning: &'a Tuning, pooled: usize, hidden_power: f64) -> Self {
         let term = (tuning.term * (design.rows() as f64).powf(0.25)).max(tuning.least_term);
         let pooling = 2.0 * (pooled.max(2) as f64 / 2.0).ln();
-        Self { term, design, tuning, pooling, outlier: 0.0, hidden_power, bent: 0 }
+        Self {
+            term,
+            design,
+            tuning,
+            pooling,
+            outlier: 0.0,
+            hidden_power,
+            bent: 0,
+            break_credit: 0.0,
+        }
     }
 
     /// The penalties beside these `terms`: the more covariates bend, the likelier is one more.
@@ -78,6 +89,13 @@ impl<'a> Penalties<'a> {
         let chosen = terms.iter().filter(|terms| !required.contains(terms));
         let bent = BTreeSet::from_iter(chosen.flat_map(|terms| terms.chain.variables()));
         Self { bent: bent.into_iter().filter(|&variable| variable != TIME).count(), ..self }
+    }
+
+    /// Once these `terms` hold many breaks, one more is likely, and a missed one would be shared.
+    pub fn among_breaks(self, terms: &[Terms]) -> Self {
+        let breaks = terms.iter().filter(|terms| is_break(&terms.chain)).count();
+        let credit = 2.0 * (breaks as f64).ln();
+        Self { break_credit: if breaks >= self.tuning.many_breaks { credit } else { 0.0 }, ..self }
     }
 
     /// The penalties once a model has left these `shocks`.
@@ -98,6 +116,7 @@ impl<'a> Penalties<'a> {
         let dated = matches!(chain.family, Family::Season { period } if self.design.periods.contains(&period));
         // What was searched for, and whether it is narrow enough to chase an outlier.
         let (searched, local) = match chain.family {
+            _ if is_break(chain) => (Some(tuning.step + log_rows - self.break_credit), true),
             Family::Step { .. } => (Some(tuning.step + log_rows), true),
             Family::Bump { .. } => (Some(tuning.bump + log_rows), true),
             Family::Pulse { .. } => (Some(tuning.pulse), true),
@@ -142,6 +161,10 @@ impl<'a> Penalties<'a> {
             },
         }
     }
+}
+
+fn is_break(chain: &Chain) -> bool {
+    matches!(chain.family, Family::Step { variable: TIME, .. }) && chain.parent.is_none()
 }
 
 /// The power of a column's slowest movements if a covariate is its own last row, and else zero.
