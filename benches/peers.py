@@ -9,24 +9,20 @@ import dgcm
 from scenarios.processes import Floats, clock
 
 
-def _with_constant(z: Floats | None, rows: int) -> Floats:
-    return np.column_stack([np.ones(rows)] + ([] if z is None else [z]))
+def _residuals(values: Floats, z: Floats | None) -> Floats:
+    design = np.column_stack([np.ones(len(values))] + ([] if z is None else [z]))
+    return values - design @ np.linalg.lstsq(design, values)[0]
 
 
 def partial_correlation(x: Floats, y: Floats, z: Floats | None) -> float:
-    design, both = _with_constant(z, len(x)), np.column_stack([x, y])
-    residuals = both - design @ np.linalg.lstsq(design, both)[0]
-    score = np.arctanh(np.corrcoef(residuals.T)[0, 1]) * np.sqrt(len(x) - design.shape[1] - 2)
+    residuals = _residuals(np.column_stack([x, y]), z)
+    covariates = 0 if z is None else z.size // len(x)
+    score = np.arctanh(np.corrcoef(residuals.T)[0, 1]) * np.sqrt(len(x) - covariates - 3)
     return 2 * stats.norm.sf(abs(score))
 
 
 def _lags(values: Floats, lags: int) -> Floats:
     return np.column_stack([values[lags - k : -k] for k in range(1, lags + 1)])
-
-
-def _residuals(values: Floats, z: Floats) -> Floats:
-    design = _with_constant(z, len(values))
-    return values - design @ np.linalg.lstsq(design, values)[0]
 
 
 def prewhitened_correlation(x: Floats, y: Floats, lags: int = 4) -> float:
