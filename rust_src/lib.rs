@@ -18,6 +18,7 @@ pub use crate::api::{
     Given, GrangerReport, Lags, Report, covariance_factors, granger_test, independence_test,
     residual_test,
 };
+pub use crate::data::{Calendar, Code, CodeKind};
 pub use crate::error::{Error, Input, Result};
 pub use crate::inference::{Effect, Episode, Options, Outcome, Pair, Statistic, Window};
 pub use crate::regression::{Finding, Hints, rows_needed};

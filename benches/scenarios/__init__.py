@@ -1,5 +1,7 @@
 """Simulated series whose answer is known. Each is ``scenario(rng, n) -> (x, y, z or None)``."""
 
+from .calendars import CALENDAR_NULLS
+from .confounding import CONFOUNDED_NULLS
 from .fresh import FRESH_NULLS
 from .hard import HARD_NULLS
 from .limits import STRAINING_NULLS
@@ -11,6 +13,8 @@ GROUPS = {
     "hard": HARD_NULLS,
     "fresh": FRESH_NULLS,
     "persistent": PERSISTENT_NULLS,
+    "calendars": CALENDAR_NULLS,
+    "confounded": CONFOUNDED_NULLS,
     "straining": STRAINING_NULLS,
     "alternatives": ALTERNATIVES,
     "persistent alternatives": PERSISTENT_ALTERNATIVES,

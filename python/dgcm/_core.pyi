@@ -9,6 +9,7 @@ __all__ = [
     "MAX_DRAWS",
     "MIN_ROWS",
     "VERSION",
+    "Calendar",
     "DataError",
     "Episode",
     "Finding",
@@ -73,12 +74,22 @@ class Options:
     ) -> Options: ...
 
 @final
+class Calendar:
+    def __new__(
+        cls,
+        periods: tuple[float, float, float],
+        days: NDArray[np.int64],
+        time_of_day: NDArray[np.float64],
+        codes: Sequence[object],
+    ) -> Calendar: ...
+
+@final
 class Timeline:
     def __new__(
         cls,
         ticks: NDArray[np.float64],
         segment_starts: Sequence[int],
-        periods: Sequence[float] = ...,
+        calendar: Calendar | None = None,
     ) -> Timeline: ...
 
 @final
@@ -144,7 +155,11 @@ class Model:
     def from_json(text: str) -> Model: ...
     def to_json(self) -> str: ...
     def predict(
-        self, z: NDArray[np.float64], ticks: NDArray[np.float64], runtime: Runtime
+        self,
+        z: NDArray[np.float64],
+        ticks: NDArray[np.float64],
+        calendar: Calendar | None,
+        runtime: Runtime,
     ) -> NDArray[np.float64]: ...
 
 @final
@@ -155,6 +170,8 @@ class Finding:
     ) -> Literal[
         "trend",
         "season",
+        "time of day",
+        "calendar",
         "drifting season",
         "break",
         "wave",
@@ -172,6 +189,10 @@ class Finding:
     def period(self) -> float | None: ...
     @property
     def value(self) -> float | None: ...
+    @property
+    def code(self) -> int | None: ...
+    @property
+    def levels(self) -> tuple[int, int] | None: ...
 
 @final
 class Fit:

@@ -71,7 +71,7 @@ pub fn granger_test<'a>(
     lags: Lags,
     options: &Options,
 ) -> Result<GrangerReport> {
-    let Given { z, time, hints } = given.into();
+    let Given { z, time, hints, calendar } = given.into();
     options.validate()?;
     let (rows, effects, controls) = (cause.nrows(), effect.ncols(), z.map_or(0, |z| z.ncols()));
     let (tested, least) = match lags {
@@ -94,7 +94,7 @@ pub fn granger_test<'a>(
     let mut known = causes.split_off(cause.ncols());
     known.extend(z.map(|z| checked_columns(z, Input::Z, rows)).transpose()?.unwrap_or_default());
 
-    let whole = timeline(time, rows)?;
+    let whole = timeline(time, rows)?.with_calendar(calendar)?;
     let tuning = Tuning::default().searching(options.search);
     let Past { own_lags, control_lags } =
         Past::new(known.clone(), effects, &whole, least, &hints, tuning, &options.runtime)?;
@@ -115,7 +115,8 @@ pub fn granger_test<'a>(
     }
     let lagged =
         |values: &[f64], lag: usize| Vec::from_iter(kept.iter().map(|row| values[row - lag]));
-    let timeline = Timeline::new(Array1::from(lagged(whole.ticks(), 0)).view(), &starts[1..])?;
+    let timeline = Timeline::new(Array1::from(lagged(whole.ticks(), 0)).view(), &starts[1..])?
+        .with_calendar(whole.calendar().take(&kept))?;
     let z = Array2::from_shape_fn((kept.len(), z_columns.len()), |(row, column)| {
         let (column, lag) = z_columns[column];
         known[column][kept[row] - lag]

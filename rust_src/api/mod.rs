@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 
 pub use self::granger::{GrangerReport, Lags, granger_test};
 use self::sides::Sides;
-use crate::data::{Timeline, checked_columns};
+use crate::data::{Calendar, Timeline, checked_columns};
 use crate::error::{Error, Input, Result};
 use crate::inference::{self, Moments, Null, Options, Outcome};
 use crate::limits::{MIN_ROWS, check_size};
@@ -23,6 +23,8 @@ pub struct Given<'a> {
     pub time: Option<ArrayView1<'a, f64>>,
     /// Known seasons and breaks.
     pub hints: Hints,
+    /// What the rows' dates say, such as their weekday. The default is rows without dates.
+    pub calendar: Calendar,
 }
 
 impl<'a> From<ArrayView2<'a, f64>> for Given<'a> {
@@ -74,13 +76,13 @@ pub fn independence_test<'a>(
     given: impl Into<Given<'a>>,
     options: &Options,
 ) -> Result<Report> {
-    let Given { z, time, hints } = given.into();
+    let Given { z, time, hints, calendar } = given.into();
     options.validate()?;
     let (rows, covariates) = (x.nrows(), z.map_or(0, |z| z.ncols()));
     let columns = checked_sides(x, y, covariates, rows_needed(covariates + hints.terms()))?;
     let no_z = Array2::zeros((rows, 0));
     let z = z.map_or(no_z.view(), |z| z.reborrow());
-    let regression = prepare(z, &timeline(time, rows)?, &hints, options)?;
+    let regression = prepare(z, &timeline(time, rows)?.with_calendar(calendar)?, &hints, options)?;
     regress_and_test(&regression, columns, x.ncols(), |_| Null::SameTime, options)
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView1;
 
+use super::calendar::Calendar;
 use super::columns::checked_column;
 use crate::error::{Input, Result, require};
 
@@ -18,8 +19,7 @@ const MOST_STEPS: f64 = 1e15;
 pub(crate) struct Timeline {
     ticks: Vec<f64>,
     segments: Segments,
-    /// The periods that the rows' dates imply, such as a year, in steps. Empty without dates.
-    pub periods: Vec<f64>,
+    calendar: Arc<Calendar>,
 }
 
 /// Runs of rows with no long gap. No lag or filter reaches from one into another.
@@ -51,7 +51,7 @@ impl Timeline {
         Self {
             ticks: (0..rows).map(|row| row as f64).collect(),
             segments: Segments::one(rows),
-            periods: Vec::new(),
+            calendar: Arc::default(),
         }
     }
 
@@ -75,10 +75,18 @@ impl Timeline {
         let ordered = edges.is_sorted_by(|a, b| a < b);
         require(ordered, "segment_starts", "increasing row numbers", format_args!("{starts:?}"))?;
         let timeline =
-            Self { ticks, segments: Segments { edges: edges.into() }, periods: Vec::new() };
+            Self { ticks, segments: Segments { edges: edges.into() }, calendar: Arc::default() };
         let span = timeline.span();
         require(span <= MOST_STEPS, "time", "counted in steps, at most 1e15 of them", span)?;
         Ok(timeline)
+    }
+
+    pub fn with_calendar(self, calendar: Calendar) -> Result<Self> {
+        Ok(Self { calendar: calendar.checked(self.rows())?.into(), ..self })
+    }
+
+    pub fn calendar(&self) -> &Arc<Calendar> {
+        &self.calendar
     }
 
     pub fn rows(&self) -> usize {

@@ -5,6 +5,7 @@ mod inference;
 mod regression;
 mod residual;
 mod runtime;
+mod timeline;
 
 use pyo3::prelude::*;
 
@@ -17,13 +18,13 @@ mod _core {
     #[pymodule_export]
     use super::inference::{Episode, Moments, Options, Outcome, Pair, covariance_factors};
     #[pymodule_export]
-    use super::regression::{
-        Finding, Fit, Model, Past, Regression, Selection, Specification, Timeline,
-    };
+    use super::regression::{Finding, Fit, Model, Past, Regression, Selection, Specification};
     #[pymodule_export]
     use super::residual::{NoNoise, Residual};
     #[pymodule_export]
     use super::runtime::{Runtime, Stop};
+    #[pymodule_export]
+    use super::timeline::{Calendar, Timeline};
     use crate::limits;
 
     #[pymodule_export]

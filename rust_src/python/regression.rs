@@ -8,33 +8,14 @@ use pyo3::prelude::*;
 
 use super::residual::{Column, Leftover};
 use super::runtime::Runtime;
-use crate::data::{self, checked_column, checked_columns};
+use super::timeline::{Calendar, Timeline};
+use crate::data::{checked_column, checked_columns};
 use crate::error::require;
 use crate::regression::Tuning;
 use crate::{Error, Hints, Input, regression};
 
 /// The noise model needs two rows at each end.
 const FEWEST_ROWS: usize = 4;
-
-/// The time of each row in steps, and the rows that follow a long gap.
-#[pyclass(frozen, module = "dgcm._core")]
-pub(super) struct Timeline(data::Timeline);
-
-#[pymethods]
-impl Timeline {
-    #[new]
-    #[pyo3(signature = (ticks, segment_starts, periods=Vec::new()))]
-    fn new(
-        ticks: PyReadonlyArray1<'_, f64>,
-        segment_starts: Vec<usize>,
-        periods: Vec<f64>,
-    ) -> PyResult<Self> {
-        let mut timeline = data::Timeline::new(ticks.as_array(), &segment_starts)?;
-        timeline.periods =
-            periods.into_iter().filter(|period| (2.0..1e15).contains(period)).collect();
-        Ok(Self(timeline))
-    }
-}
 
 /// What the sieve is told: known periods and breaks, and the parts of it that are off.
 #[pyclass(frozen, module = "dgcm._core")]
@@ -214,10 +195,15 @@ impl Model {
         &self,
         z: PyReadonlyArray2<'py, f64>,
         ticks: PyReadonlyArray1<'py, f64>,
+        calendar: Option<&Calendar>,
         runtime: &Runtime,
     ) -> PyResult<Column<'py>> {
         let (py, z, ticks) = (z.py(), z.as_array(), ticks.as_array());
-        Ok(runtime.run_alone(py, |runtime| self.0.predict(z, ticks, &runtime))?.into_pyarray(py))
+        Ok(runtime
+            .run_alone(py, |runtime| {
+                self.0.predict(z, ticks, Calendar::or_none(calendar), &runtime)
+            })?
+            .into_pyarray(py))
     }
 }
 
@@ -234,6 +220,8 @@ pub(super) struct Finding {
     tick: Option<f64>,
     period: Option<f64>,
     value: Option<f64>,
+    code: Option<usize>,
+    levels: Option<(usize, usize)>,
 }
 
 impl From<crate::Finding> for Finding {
@@ -246,10 +234,17 @@ impl From<crate::Finding> for Finding {
             tick: None,
             period: None,
             value: None,
+            code: None,
+            levels: None,
         };
         match finding {
             Found::Trend => of("trend", &[]),
             Found::Season { period } => Self { period: Some(period), ..of("season", &[]) },
+            Found::TimeOfDay => of("time of day", &[]),
+            Found::Calendar { code } => Self { code: Some(code), ..of("calendar", &[]) },
+            Found::Days { code, first, last } => {
+                Self { code: Some(code), levels: Some((first, last)), ..of("calendar", &[]) }
+            }
             Found::DriftingSeason => of("drifting season", &[]),
             Found::Break { time } => Self { tick: Some(time), ..of("break", &[]) },
             Found::Wave { time } => Self { tick: Some(time), ..of("wave", &[]) },

@@ -1,11 +1,13 @@
 //! The inputs of a regression: time and the covariates.
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::chunk::{Padded, chunk_count};
 use super::variable::{Covariate, Squash, Variable};
-use crate::data::{Segments, Timeline, checked_column, checked_columns};
+use crate::data::{Calendar, Segments, Timeline, checked_column, checked_columns};
 use crate::error::{Input, Result, require};
 use crate::limits::check_size;
 use crate::runtime::Runtime;
@@ -41,8 +43,7 @@ pub(super) struct Design {
     /// One for each row; as weights, they also silence the padding.
     pub ones: Padded,
     pub segments: Segments,
-    /// See [`Timeline::periods`].
-    pub periods: Vec<f64>,
+    pub calendar: Arc<Calendar>,
     pub level: Level,
 }
 
@@ -68,7 +69,7 @@ impl Design {
         )?;
         Ok(Self {
             segments: timeline.segments().clone(),
-            periods: timeline.periods.clone(),
+            calendar: Arc::clone(timeline.calendar()),
             ..design
         })
     }
@@ -78,6 +79,7 @@ impl Design {
         encoding: &Encoding,
         z: ArrayView2<'_, f64>,
         time: ArrayView1<'_, f64>,
+        calendar: Calendar,
         runtime: &Runtime,
     ) -> Result<Self> {
         require(!time.is_empty(), "time", "at least one row long", "none")?;
@@ -87,7 +89,8 @@ impl Design {
             require(*column < columns.len(), "z", "as wide as when fitted", columns.len())?;
             columns[*column].iter_mut().for_each(|value| *value = units.to_standard(*value));
         }
-        Self::build(encoding.clone(), &time, columns, runtime)
+        let calendar = calendar.checked(time.len())?.into();
+        Ok(Self { calendar, ..Self::build(encoding.clone(), &time, columns, runtime)? })
     }
 
     fn build(
@@ -110,7 +113,7 @@ impl Design {
             encoding,
             variables,
             segments: Segments::one(time.len()),
-            periods: Vec::new(),
+            calendar: Arc::default(),
             level: runtime.level,
         })
     }

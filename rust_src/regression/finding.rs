@@ -15,6 +15,12 @@ pub enum Finding {
     Trend,
     /// A season of `period` steps.
     Season { period: f64 },
+    /// A pattern over the local time of day.
+    TimeOfDay,
+    /// An effect of the cycle or count that is this one of [`Calendar::codes`](crate::Calendar).
+    Calendar { code: usize },
+    /// Special days: those with a level of that code from `first` to `last`.
+    Days { code: usize, first: usize, last: usize },
     /// A season whose size or form changes over time.
     DriftingSeason,
     /// A break in level or slope; `time` is the first time after it.
@@ -45,6 +51,9 @@ pub(super) fn findings<'a>(
             found,
             Finding::Season { .. }
                 | Finding::DriftingSeason
+                | Finding::TimeOfDay
+                | Finding::Calendar { .. }
+                | Finding::Days { .. }
                 | Finding::Break { .. }
                 | Finding::Wave { .. }
         )
@@ -78,6 +87,9 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
             Some(Finding::Season { period })
         }
         Family::Step { variable: TIME, at } => Some(Finding::Break { time: time_after(at) }),
+        Family::TimeOfDay => Some(Finding::TimeOfDay),
+        Family::Cycle { code, .. } | Family::Count { code } => Some(Finding::Calendar { code }),
+        Family::Flag { code, first, last } => Some(Finding::Days { code, first, last }),
         Family::Index { .. } => Some(Finding::Index),
         _ if chain.parent.is_some() => None,
         Family::Constant | Family::Linear { .. } | Family::Fitted(_) => None,
@@ -93,9 +105,7 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
     };
     let joint = match chain.variables()[..] {
         _ if chain.parent.is_none() => None,
-        [TIME] if chain.family.is_seasonal() || chain.parent.iter().any(|p| p.is_seasonal()) => {
-            Some(Finding::DriftingSeason)
-        }
+        [TIME] if chain.rhythms().drift() => Some(Finding::DriftingSeason),
         [TIME, variable] => Some(Finding::Drift { column: column(variable) }),
         [.., a, b] => {
             let (a, b) = (column(a), column(b));

@@ -20,7 +20,7 @@ use super::residual::{Absorbed, NoNoise, Residual};
 use super::search::{Choice, Search, hidden_power};
 use super::selection::{Column, Selection, choose, switches};
 use super::shocks::Shocks;
-use super::terms::{Family, Terms, total_count};
+use super::terms::{Terms, total_count};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::data::{Timeline, Units};
@@ -173,7 +173,7 @@ impl Regression {
         let apart = |terms: &&Terms| {
             !terms.chain.variables().contains(&TIME)
                 || self.required.contains(terms)
-                || matches!(terms.chain.family, Family::Season { .. })
+                || (terms.chain.family.is_seasonal() && !terms.chain.is_local_in_time())
         };
         let smooth = Vec::from_iter(choice.terms.iter().filter(apart).cloned());
         let shocks = |values: &Padded| {

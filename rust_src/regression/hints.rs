@@ -3,6 +3,7 @@
 use super::design::Design;
 use super::terms::{Family, Terms};
 use super::variable::TIME;
+use crate::data::CodeKind;
 use crate::error::{Result, require};
 
 /// What is known about the series beforehand. The regression finds these by itself when they
@@ -51,6 +52,9 @@ impl Hints {
                 1,
             ));
         }
+        let counts = design.calendar.codes_of(CodeKind::Count);
+        let known = counts.filter(|&code| design.calendar.codes[code].known);
+        required.extend(known.map(|code| (Family::Count { code }, 1)));
         let mut terms: Vec<Terms> = Vec::new();
         for (family, count) in required {
             if terms.iter().all(|terms| terms.chain.family != family) {

@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::design::{Design, Encoding};
 use super::terms::Shape;
-use crate::data::Units;
+use crate::data::{Calendar, Units};
 use crate::error::Result;
 use crate::runtime::Runtime;
 
@@ -26,12 +26,14 @@ impl Model {
         &self,
         z: ArrayView2<'_, f64>,
         time: ArrayView1<'_, f64>,
+        calendar: Calendar,
         runtime: &Runtime,
     ) -> Result<Vec<f64>> {
         match self {
             Self::Constant { value } => Ok(vec![*value; time.len()]),
             Self::Fitted { encoding, units, shape } => {
-                let standard = shape.evaluate(&Design::encode(encoding, z, time, runtime)?);
+                let standard =
+                    shape.evaluate(&Design::encode(encoding, z, time, calendar, runtime)?);
                 Ok(standard.into_iter().map(|value| units.to_original(value)).collect())
             }
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
-use super::basis::{bump, piecewise, polynomial, season};
+use super::basis::{bump, dated, piecewise, polynomial, season};
 use super::chunk::{Chunk, Padded, chunk_rows};
 use super::design::Design;
 use super::variable::TIME;
@@ -60,6 +60,23 @@ pub(super) enum Family {
         phase: f64,
         width: f64,
     },
+    /// The harmonics of the local time of day.
+    TimeOfDay,
+    /// The harmonics of a code of the calendar that has `length` levels.
+    Cycle {
+        code: usize,
+        length: usize,
+    },
+    /// An indicator of the days that have a level of a code from `first` to `last`.
+    Flag {
+        code: usize,
+        first: usize,
+        last: usize,
+    },
+    /// The level itself.
+    Count {
+        code: usize,
+    },
     /// Legendre polynomials, from degree `first`, of a weighted sum of covariates once bounded.
     /// They stand in for a link function, as of counts or probabilities.
     Index {
@@ -93,6 +110,34 @@ pub(super) fn total_count(terms: &[Terms]) -> usize {
     terms.iter().map(|terms| terms.count).sum()
 }
 
+/// A set of the ways in which a term moves with time. A product's factors share none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Rhythms(u8);
+
+impl Rhythms {
+    const TREND: Self = Self(1);
+    const SEASON: Self = Self(2);
+    const DAYS: Self = Self(4);
+    pub const HOURS: Self = Self(8);
+
+    fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn overlap(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// Whether there is more than a trend.
+    pub fn repeat(self) -> bool {
+        self.0 > Self::TREND.0
+    }
+
+    pub fn drift(self) -> bool {
+        self.repeat() && self.overlap(Self::TREND)
+    }
+}
+
 impl From<Family> for Chain {
     fn from(family: Family) -> Self {
         Self { parent: None, family }
@@ -104,7 +149,12 @@ impl Family {
     pub fn variables(&self) -> Vec<usize> {
         match *self {
             Self::Constant | Self::Index { .. } => Vec::new(),
-            Self::Season { .. } | Self::Pulse { .. } => vec![TIME],
+            Self::Season { .. }
+            | Self::Pulse { .. }
+            | Self::TimeOfDay
+            | Self::Cycle { .. }
+            | Self::Flag { .. }
+            | Self::Count { .. } => vec![TIME],
             Self::Fitted(ref shape) => shape.variables(),
             Self::Linear { variable }
             | Self::Power { variable }
@@ -116,11 +166,19 @@ impl Family {
         }
     }
 
-    pub fn is_seasonal(&self) -> bool {
+    fn rhythms(&self) -> Rhythms {
         match self {
-            Self::Fitted(shape) => shape.is_seasonal(),
-            _ => matches!(self, Self::Season { .. } | Self::Pulse { .. }),
+            Self::Fitted(shape) => shape.rhythms(),
+            Self::Season { .. } | Self::Pulse { .. } => Rhythms::SEASON,
+            Self::TimeOfDay => Rhythms::HOURS,
+            Self::Cycle { .. } | Self::Flag { .. } | Self::Count { .. } => Rhythms::DAYS,
+            _ if self.variables() == [TIME] => Rhythms::TREND,
+            _ => Rhythms::default(),
         }
+    }
+
+    pub fn is_seasonal(&self) -> bool {
+        self.rhythms().repeat()
     }
 
     /// How many terms it has.
@@ -129,8 +187,14 @@ impl Family {
             TIME => usize::MAX,
             _ => design.covariate(variable).distinct.saturating_sub(2),
         };
+        let harmonics = |period: f64| (period.ceil() as usize - 1).clamp(1, 170);
         match *self {
-            Self::Constant | Self::Linear { .. } | Self::Pulse { .. } | Self::Fitted(_) => 1,
+            Self::Constant
+            | Self::Linear { .. }
+            | Self::Pulse { .. }
+            | Self::Flag { .. }
+            | Self::Count { .. }
+            | Self::Fitted(_) => 1,
             Self::Power { variable } => curves(variable).min(3),
             Self::Smooth { variable: TIME, .. } => 60,
             Self::Smooth { variable, .. } => curves(variable).min(30),
@@ -140,7 +204,9 @@ impl Family {
             Self::Step { .. } | Self::Kink { .. } => 2,
             Self::Bump { .. } => 7,
             Self::Index { .. } => 16,
-            Self::Season { period } => (period.ceil() as usize - 1).clamp(1, 170),
+            Self::Season { period } => harmonics(period),
+            Self::TimeOfDay => harmonics(design.calendar.steps_in_day),
+            Self::Cycle { length, .. } => harmonics(length as f64),
         }
     }
 
@@ -153,7 +219,11 @@ impl Family {
     fn fill_inline(&self, design: &Design, chunk: usize, out: &mut [Chunk]) {
         let value = |variable: usize| design.variables[variable].value.chunk(chunk);
         let bounded = |variable: usize| design.variables[variable].bounded.chunk(chunk);
-        let ticks = design.ticks.chunk(chunk);
+        let (ticks, calendar) = (design.ticks.chunk(chunk), &*design.calendar);
+        let level = |code: usize| {
+            let levels = calendar.codes[code].levels.row(0);
+            dated::look_up(&calendar.days, chunk, |day| levels[day as usize].max(0).into())
+        };
         match *self {
             Self::Constant => out[0].fill(1.0),
             Self::Linear { variable } => out[0].0 = *value(variable),
@@ -177,6 +247,16 @@ impl Family {
             Self::Pulse { period, phase, width } => {
                 season::pulse(ticks, period, phase, width, &mut out[0])
             }
+            Self::TimeOfDay => {
+                let time = dated::look_up(&calendar.time_of_day, chunk, |time| time);
+                season::harmonics(&time, calendar.steps_in_day, out);
+            }
+            Self::Cycle { code, length } => season::harmonics(&level(code), length as f64, out),
+            Self::Count { code } => out[0] = level(code),
+            Self::Flag { code, first, last } => {
+                let marks = |day: u32| calendar.codes[code].marks(day as usize, first, last).into();
+                out[0] = dated::look_up(&calendar.days, chunk, marks);
+            }
             Self::Fitted(ref shape) => shape.fill(design, chunk, &mut out[0]),
         }
     }
@@ -186,6 +266,10 @@ impl Chain {
     pub fn variables(&self) -> Vec<usize> {
         let inherited = self.parent.iter().flat_map(|parent| parent.variables());
         sorted_set(inherited.chain(self.family.variables()))
+    }
+
+    pub fn rhythms(&self) -> Rhythms {
+        self.parent.iter().fold(self.family.rhythms(), |own, parent| own.and(parent.rhythms()))
     }
 
     /// Whether it is built on a fitted effect of which `other` was a part.
@@ -200,7 +284,13 @@ impl Chain {
 
     /// Whether it is a season with too many cycles to be mistaken for a slow swing.
     pub fn repeats_often(&self, design: &Design) -> bool {
-        matches!(self.family, Family::Season { period } | Family::Pulse { period, .. } if design.encoding.span > 5.0 * period)
+        match self.family {
+            Family::Season { period } | Family::Pulse { period, .. } => {
+                design.encoding.span > 5.0 * period
+            }
+            Family::TimeOfDay => design.encoding.span > 5.0 * design.calendar.steps_in_day,
+            _ => false,
+        }
     }
 
     /// Whether it was placed at some moment, and so could copy any jump or spike of a series.
@@ -210,6 +300,7 @@ impl Chain {
             Family::Step { variable: TIME, .. }
                 | Family::Bump { variable: TIME, .. }
                 | Family::Pulse { .. }
+                | Family::Flag { .. }
         )
     }
 
@@ -256,6 +347,10 @@ impl Shape {
 
     pub fn is_seasonal(&self) -> bool {
         self.0.iter().any(|(chain, _)| chain.family.is_seasonal())
+    }
+
+    pub fn rhythms(&self) -> Rhythms {
+        self.0.iter().fold(Rhythms::default(), |all, (chain, _)| all.and(chain.rhythms()))
     }
 
     #[inline(never)]

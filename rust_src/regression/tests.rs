@@ -172,7 +172,9 @@ fn prediction_equals_the_fit_on_the_training_rows() {
     let selection = regression.select(y.clone(), 1, &runtime).unwrap();
     let fit = regression.fit(&[&selection], &runtime).unwrap();
     assert!(fit.findings.len() >= 4, "{:?}", fit.findings);
-    let predicted = fit.models[0].predict(z.view(), aview1(timeline.ticks()), &runtime).unwrap();
+    let predicted = fit.models[0]
+        .predict(z.view(), aview1(timeline.ticks()), Default::default(), &runtime)
+        .unwrap();
     let left = Vec::from_iter(y.iter().zip(predicted).map(|(y, predicted)| y - predicted));
     assert_close(&left, &fit.residuals[0].as_ref().unwrap().values, 1e-8);
 }

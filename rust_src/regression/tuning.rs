@@ -88,6 +88,8 @@ pub(crate) struct Tuning {
     /// In all.
     pub dated_period: f64,
     pub pulse: f64,
+    /// For a special day, beyond twice the log of the days that it was picked from.
+    pub flag: f64,
     /// A chain is looked at when its estimated gain reaches this share of its penalty.
     pub lenience: f64,
     /// New terms looked at in one round, and the most rounds.
@@ -127,6 +129,7 @@ impl Default for Tuning {
             own_season: 20.0,
             dated_period: 4.0,
             pulse: 16.0,
+            flag: 2.0,
             lenience: 0.6,
             new_terms: 48,
             rounds: 12,

@@ -12,9 +12,6 @@ from dgcm._storage import Plain
 
 _SECOND = np.timedelta64(1, "s")
 _DAY = 86_400.0
-_YEAR = 365.25 * _DAY
-_SHORTEST_MONTH = 27.5 * _DAY
-_ROWS_FOR_STEP = 200
 # A gap is long past this many typical steps, unless a weekend or holidays could explain it.
 _LONG_GAP_STEPS = 5
 _LONGEST_HOLIDAY = 11.5 * _DAY
@@ -67,16 +64,6 @@ class Clock:
         if self.stretches is None:
             return []
         return [int(row) + 1 for row in np.flatnonzero(np.diff(self.stretches))]
-
-    def calendar_periods(self) -> list[float]:
-        """How many steps make a year, a week and a day, if the rows have dates."""
-        if self.labels.dtype.kind != "M" or len(self.ticks) < 2:
-            return []
-        seconds = np.diff(self.labels[:_ROWS_FOR_STEP].astype("datetime64[us]")) / _SECOND
-        step = float(np.median(seconds / np.diff(self.ticks[:_ROWS_FOR_STEP])))
-        if step > _SHORTEST_MONTH:
-            step = round(12 * step / _YEAR) * _YEAR / 12
-        return [round(length / step, 6) for length in (_YEAR, 7 * _DAY, _DAY) if step > 0]
 
     def take(self, rows: Array | slice) -> Clock:
         stretches = None if self.stretches is None else self.stretches[rows]

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from dgcm._core import Finding
+from dgcm._data.calendar import Calendar
 
 _WORDS = {
     "trend": "trend",
     "season": "period {period:.5g}",
+    "time of day": "time of day",
     "drifting season": "drifting season",
     "break": "break at {time}",
     "wave": "wave at {time}",
@@ -18,12 +20,18 @@ _WORDS = {
     "index": "nonlinear in a sum of covariates",
     "interaction": "interaction of {0} and {1}",
 }
+_SEASONS = "time of year", "day of week", "time of day"
 
 
 def describe(
-    findings: Iterable[Finding], names: Sequence[str], show_time: Callable[[float], str]
+    findings: Iterable[Finding],
+    names: Sequence[str],
+    show_time: Callable[[float], str],
+    calendar: Calendar | None = None,
 ) -> tuple[str, ...]:
     def words(finding: Finding) -> str:
+        if calendar and (dated := _in_calendar_words(finding, calendar)):
+            return dated
         return _WORDS[finding.kind].format(
             *(names[column] for column in finding.columns),
             period=finding.period,
@@ -32,3 +40,14 @@ def describe(
         )
 
     return tuple(dict.fromkeys(map(words, findings)))
+
+
+def _in_calendar_words(finding: Finding, calendar: Calendar) -> str | None:
+    if finding.period in calendar.periods:
+        return _SEASONS[calendar.periods.index(finding.period)]
+    if finding.code is None:
+        return None
+    code = calendar.codes[finding.code]
+    if finding.levels is None or code.kind == "weekday":
+        return code.name
+    return " to ".join(dict.fromkeys(map(code.name_of, finding.levels)))

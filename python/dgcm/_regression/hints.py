@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dgcm import _core
+from dgcm._aliases import Array
 from dgcm._checks import checked_float
 from dgcm._data.clock import Clock
 from dgcm._data.frames import to_stamps
@@ -20,6 +21,7 @@ class Hinted:
     periods: Any
     breaks: Any
     search: Any
+    holidays: Any
     # Further parts of the sieve to switch off, for benches/ablation.py.
     _without: Sequence[str] = ()
 
@@ -43,6 +45,19 @@ def specification(hints: Sequence[Hinted], clock: Clock) -> _core.Specification:
         breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
         without=[*(part for one in hints for part in one._without), *["search"] * fixed],
     )
+
+
+def holidays(hints: Sequence[Hinted], clock: Clock) -> Array | None:
+    """The days that the sieves of X and Y were told of, in order."""
+    if not (dates := [date for one in hints for date in listed(one.holidays)]):
+        return None
+    stamps = to_stamps(dates, "holidays")
+    if not stamps.dated or stamps.missing().any():
+        fault = dates[int(stamps.missing().argmax())]
+        raise ValueError(f"holidays must be dates, such as '2024-12-25'; got {fault!r}")
+    if clock.labels.dtype.kind != "M":
+        raise ValueError("holidays need rows with dates: pass a date index, or time=")
+    return np.unique(stamps.labels.astype("datetime64[D]"))
 
 
 def _break_ticks(breaks: Any, clock: Clock) -> list[float]:

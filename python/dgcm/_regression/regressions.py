@@ -9,6 +9,7 @@ import numpy as np
 
 from dgcm import _core
 from dgcm._aliases import Floats, Regressor
+from dgcm._data.calendar import Calendar, calendar_of
 from dgcm._data.clock import Clock
 from dgcm._data.sample import (
     Sample,
@@ -21,7 +22,7 @@ from dgcm._data.sample import (
 from dgcm._data.stamps import show
 from dgcm._errors import NoNoiseError, data_errors_as_untestable
 from dgcm._regression.findings import describe
-from dgcm._regression.hints import Hinted, listed, specification
+from dgcm._regression.hints import Hinted, holidays, listed, specification
 from dgcm._threads import Budget
 
 # Values that the cache may hold on to: about 100 MB with their weights.
@@ -60,7 +61,7 @@ class Regressions:
         return any(learner is not None for learner in self._learners)
 
     def _forget(self) -> None:
-        self._prepared: dict[Hashable, _core.Regression] = {}
+        self._prepared: dict[Hashable, tuple[_core.Regression, Calendar | None]] = {}
         self._selections: dict[Hashable, _core.Selection] = {}
         self._learnt: dict[Hashable, Floats] = {}
         self._held = 0
@@ -81,9 +82,10 @@ class Regressions:
         fitted, words = {}, tuple[str, ...]()
         if sieved:
             keyed = {(tested[i].variable, id(learners[i])): columns[i] for i in sieved}
-            fit = self._sieve(sample, keyed)
+            fit, calendar = self._sieve(sample, keyed)
             fitted = dict(zip(sieved, fit.residuals, strict=True))
-            words = describe(fit.findings, [z.name for z in sample.z], lambda t: _when(sample, t))
+            names = [z.name for z in sample.z]
+            words = describe(fit.findings, names, lambda t: _when(sample, t), calendar)
 
         left = [
             fitted[i] if i in fitted else _core.Residual.given(c, False)
@@ -98,7 +100,7 @@ class Regressions:
         return _core.Past(
             side_by_side(columns, sample.n_obs),
             len(sample.y),
-            _core.Timeline(clock.ticks, sample.run_starts(), clock.calendar_periods()),
+            _core.Timeline(clock.ticks, sample.run_starts(), _for_core(self._calendar(clock))),
             least,
             specification(self._hints, clock),
             self._budget.runtime,
@@ -108,8 +110,12 @@ class Regressions:
     def unscaled_fit(self, sample: Sample, columns: Sequence[Floats], pooled: int) -> _core.Fit:
         """The sieve's fit of any columns on the sample's Z and time, in their own units."""
         runtime = self._budget.runtime
-        regression = _prepare(sample.z_matrix(), sample.clock, self._hints, False, runtime)
+        z, calendar = sample.z_matrix(), self._calendar(sample.clock)
+        regression = _prepare(z, sample.clock, calendar, self._hints, False, runtime)
         return regression.fit(regression.select(columns, pooled, runtime), runtime)
+
+    def _calendar(self, clock: Clock) -> Calendar | None:
+        return calendar_of(clock, holidays(self._hints, clock))
 
     def _learn(self, learner: Regressor | None, sample: Sample, series: Series) -> Floats:
         if learner is None or not np.ptp(series.values):
@@ -125,20 +131,22 @@ class Regressions:
             self._held += sample.n_obs
         return self._learnt[key]
 
-    def _sieve(self, sample: Sample, columns: dict[tuple[Variable, int], Floats]) -> _core.Fit:
+    def _sieve(
+        self, sample: Sample, columns: dict[tuple[Variable, int], Floats]
+    ) -> tuple[_core.Fit, Calendar | None]:
         design, runtime = sample.design_key(), self._budget.runtime
         if design not in self._prepared:
-            self._prepared[design] = _prepare(
-                sample.z_matrix(), sample.clock, self._hints, self._standardize, runtime
-            )
+            z, calendar = sample.z_matrix(), self._calendar(sample.clock)
+            prepared = _prepare(z, sample.clock, calendar, self._hints, self._standardize, runtime)
+            self._prepared[design] = prepared, calendar
             self._held += sample.n_obs * (len(sample.z) + 2)
-        regression = self._prepared[design]
+        regression, calendar = self._prepared[design]
         keyed = {(design, key, len(columns)): values for key, values in columns.items()}
         if new := [key for key in keyed if key not in self._selections]:
             selections = regression.select([keyed[key] for key in new], len(columns), runtime)
             self._selections.update(zip(new, selections, strict=True))
             self._held += sample.n_obs * len(new)
-        return regression.fit([self._selections[key] for key in keyed], runtime)
+        return regression.fit([self._selections[key] for key in keyed], runtime), calendar
 
 
 @data_errors_as_untestable()
@@ -181,23 +189,36 @@ def fit_each(
     clock: Clock,
     hints: Sequence[Hinted] = (),
     standardize: bool = True,
+    calendar: Calendar | None = None,
 ) -> list[_core.Fit]:
     """For prediction: each column fitted on the terms that it selects alone."""
     runtime = _core.Runtime(1)
-    regression = _prepare(z, clock, hints, standardize, runtime)
+    regression = _prepare(z, clock, calendar, hints, standardize, runtime)
     return [regression.fit([one], runtime) for one in regression.select(columns, 1, runtime)]
 
 
 @data_errors_as_untestable()
-def predict(model: _core.Model, z: Floats, ticks: Floats) -> Floats:
-    return model.predict(z, ticks, _core.Runtime(1))
+def predict(
+    model: _core.Model, z: Floats, ticks: Floats, calendar: Calendar | None = None
+) -> Floats:
+    """`calendar` and that of the fit must be parts of one."""
+    return model.predict(z, ticks, _for_core(calendar), _core.Runtime(1))
 
 
 def _prepare(
-    z: Floats, clock: Clock, hints: Sequence[Hinted], standardize: bool, runtime: _core.Runtime
+    z: Floats,
+    clock: Clock,
+    calendar: Calendar | None,
+    hints: Sequence[Hinted],
+    standardize: bool,
+    runtime: _core.Runtime,
 ) -> _core.Regression:
-    timeline = _core.Timeline(clock.ticks, clock.segment_starts(), clock.calendar_periods())
+    timeline = _core.Timeline(clock.ticks, clock.segment_starts(), _for_core(calendar))
     return _core.Regression(z, timeline, specification(hints, clock), standardize, runtime)
+
+
+def _for_core(calendar: Calendar | None) -> _core.Calendar | None:
+    return None if calendar is None else _core.Calendar(**vars(calendar))
 
 
 def _when(sample: Sample, tick: float) -> str:

@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from dgcm import _core
 from dgcm._aliases import Floats, Time
 from dgcm._checks import checks_keywords
+from dgcm._data.calendar import calendar_of
 from dgcm._data.clock import Clock, count_steps
 from dgcm._regression.findings import describe
-from dgcm._regression.hints import Hinted
+from dgcm._regression.hints import Hinted, holidays
 from dgcm._regression.regressions import fit_each, predict
 from dgcm._storage import Stored
 
@@ -33,7 +34,10 @@ class Sieve(Hinted, Stored, RegressorMixin, BaseEstimator):  # type: ignore[misc
     breaks : time or sequence of times
         The first time after each known break in level: a date, or a row number without dates.
     search : bool
-        False fits only straight lines, `periods` and `breaks`: a specification fixed in advance.
+        False fits only straight lines and what is named here: a specification fixed in advance.
+    holidays : sequence of dates
+        Special days that the calendar alone would not reveal, in a test on dated rows. Their
+        common effect is always fitted, and each may also have its own.
 
     Attributes
     ----------
@@ -57,10 +61,12 @@ class Sieve(Hinted, Stored, RegressorMixin, BaseEstimator):  # type: ignore[misc
         breaks: Time | Iterable[Time] | None = (),
         *,
         search: bool = True,
+        holidays: Time | Iterable[Time] | None = None,
     ) -> None:
         self.periods = periods
         self.breaks = breaks
         self.search = search
+        self.holidays = holidays
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Selects terms and fits them; the last column of `X` is time."""
@@ -72,7 +78,9 @@ class Sieve(Hinted, Stored, RegressorMixin, BaseEstimator):  # type: ignore[misc
         time, target = rows[order, -1], np.asarray(target, dtype=np.float64)[order]
         ticks, self.step_ = count_steps(np.diff(time))
         self.times_, self.ticks_ = _corners(time, ticks)
-        (fit,) = fit_each([target], rows[order, :-1], Clock(ticks, time, stamped=True), [self])
+        clock = Clock(ticks, time, stamped=True)
+        calendar = calendar_of(clock, holidays([self], clock))
+        (fit,) = fit_each([target], rows[order, :-1], clock, [self], calendar=calendar)
         self.model_ = fit.models[0].to_json()
         names = getattr(self, "feature_names_in_", [f"z{i}" for i in range(rows.shape[1])])
         self.findings_ = describe(fit.findings, names, lambda t: f"{np.interp(t, ticks, time):g}")

@@ -1,6 +1,7 @@
 //! The functions that terms are made of, one file a family, each over one chunk of rows.
 
 pub(super) mod bump;
+pub(super) mod dated;
 pub(super) mod piecewise;
 pub(super) mod polynomial;
 pub(super) mod season;

@@ -1,5 +1,6 @@
 //! Which chains are put before the selection rule in a round.
 
+use super::screen::daily_chains;
 use crate::math::sums::root_mean_square;
 use crate::regression::design::Design;
 use crate::regression::terms::{Chain, Family, Shape, Terms, total_count};
@@ -14,8 +15,12 @@ const IN_INDEX: f64 = 9.0;
 pub(super) fn standing_chains(design: &Design, lines: &Shape, variance: f64) -> Vec<Terms> {
     let terms = |family: Family, count| Terms { chain: family.into(), count };
     let mut standing = vec![terms(Family::Smooth { variable: TIME, first: 2 }, 3)];
-    let repeated = design.periods.iter().filter(|&&period| design.encoding.span > 1.5 * period);
-    standing.extend(repeated.map(|&period| terms(Family::Season { period }, 4)));
+    let (span, daily) = (design.encoding.span, daily_chains(design));
+    // The local clock knows the day and the week better.
+    let shortest = if daily.is_empty() { 0.0 } else { 7.5 * design.calendar.steps_in_day };
+    let repeated =
+        design.calendar.periods.iter().filter(|&&period| period > shortest && span > 1.5 * period);
+    standing.extend(repeated.map(|&period| terms(Family::Season { period }, 4)).chain(daily));
     let matters = |(chain, slope): &&(Chain, Vec<f64>)| {
         let on_covariate = matches!(chain.family, Family::Linear { variable } if variable != TIME);
         on_covariate && design.rows() as f64 * slope[0] * slope[0] > IN_INDEX * variance

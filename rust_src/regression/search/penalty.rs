@@ -64,6 +64,8 @@ pub(super) struct Penalties<'a> {
     hidden_power: f64,
     /// How many covariates already act through more than a line.
     bent: usize,
+    /// How many special days are in already.
+    flags: usize,
     /// What a break saves by being one of many.
     break_credit: f64,
 }
@@ -80,6 +82,7 @@ impl<'a> Penalties<'a> {
             outlier: 0.0,
             hidden_power,
             bent: 0,
+            flags: 0,
             break_credit: 0.0,
         }
     }
@@ -88,7 +91,12 @@ impl<'a> Penalties<'a> {
     pub fn beside(self, terms: &[Terms], required: &[Terms]) -> Self {
         let chosen = terms.iter().filter(|terms| !required.contains(terms));
         let bent = BTreeSet::from_iter(chosen.flat_map(|terms| terms.chain.variables()));
-        Self { bent: bent.into_iter().filter(|&variable| variable != TIME).count(), ..self }
+        let flags = terms.iter().filter(|terms| matches!(terms.chain.family, Family::Flag { .. }));
+        Self {
+            flags: flags.count(),
+            bent: bent.into_iter().filter(|&variable| variable != TIME).count(),
+            ..self
+        }
     }
 
     /// Once these `terms` hold many breaks, one more is likely, and a missed one would be shared.
@@ -111,16 +119,29 @@ impl<'a> Penalties<'a> {
         self
     }
 
+    /// For a special day: the more there are, the likelier is one more.
+    fn flag(&self, code: usize, width: usize) -> f64 {
+        let code = &self.design.calendar.codes[code];
+        let stretch = if code.widths.first() == Some(&width) { 0.0 } else { 2.0 };
+        let rivals = code.length as f64 / (1 + self.flags) as f64;
+        self.tuning.flag + stretch + 2.0 * rivals.max(1.0).ln()
+    }
+
     pub fn of(&self, chain: &Chain) -> Penalty {
         let (tuning, log_rows) = (self.tuning, (self.design.rows() as f64).ln());
-        let dated = matches!(chain.family, Family::Season { period } if self.design.periods.contains(&period));
+        let dated = match chain.family {
+            Family::Season { period } => self.design.calendar.periods.contains(&period),
+            Family::TimeOfDay | Family::Cycle { .. } | Family::Count { .. } => true,
+            _ => false,
+        };
         // What was searched for, and whether it is narrow enough to chase an outlier.
         let (searched, local) = match chain.family {
             _ if is_break(chain) => (Some(tuning.step + log_rows - self.break_credit), true),
             Family::Step { .. } => (Some(tuning.step + log_rows), true),
             Family::Bump { .. } => (Some(tuning.bump + log_rows), true),
             Family::Pulse { .. } => (Some(tuning.pulse), true),
-            Family::Season { .. } if dated => (Some(tuning.dated_period), false),
+            Family::Flag { code, first, last } => (Some(self.flag(code, last - first + 1)), false),
+            _ if dated => (Some(tuning.dated_period), false),
             Family::Season { period } if period.fract() == 0.0 => {
                 (Some(tuning.whole_period + log_rows), false)
             }
@@ -143,7 +164,13 @@ impl<'a> Penalties<'a> {
         let choices: f64 = (0..covariates).map(|nth| 2.0 * picked_from(nth).max(1.0).ln()).sum();
         let exposure = if local { 1.0 } else { 0.25 * f64::from(chain.parent.is_some()) };
         // The phases of a season, like categories, come in no order of importance.
-        let unordered = matches!(chain.family, Family::Season { .. } | Family::Levels { .. });
+        let unordered = matches!(
+            chain.family,
+            Family::Season { .. }
+                | Family::Levels { .. }
+                | Family::TimeOfDay
+                | Family::Cycle { .. }
+        );
         Penalty {
             opening: base + choices + exposure * self.outlier + self.pooling,
             term: self.term,

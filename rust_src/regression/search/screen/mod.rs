@@ -2,6 +2,7 @@
 //!
 //! Gains here are estimates. They decide what gets looked at, never what gets in.
 
+mod calendar;
 mod edges;
 mod products;
 mod seasons;
@@ -9,6 +10,7 @@ mod shifts;
 
 use std::sync::Arc;
 
+pub(super) use self::calendar::daily_chains;
 pub(super) use self::seasons::plain_seasons;
 use super::penalty::Penalties;
 use crate::error::Result;
@@ -148,6 +150,7 @@ impl Screen<'_> {
             found.extend(seasons::from_periodogram(self, &raw));
             found.extend(seasons::from_folding(self, &whitened));
         }
+        found.extend(calendar::propose(self, &whitened));
         drop(raw);
         for variable in self.design.covariates() {
             runtime.checkpoint()?;

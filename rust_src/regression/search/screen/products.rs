@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use fearless_simd::{Simd, dispatch};
 
+use super::calendar::daily_parents;
 use super::{Proposal, Screen};
 use crate::error::Result;
 use crate::math::sums::{mean, root_mean_square};
 use crate::regression::chunk::{Chunk, Padded, WIDTH, dots};
-use crate::regression::terms::{Chain, Family, Shape, Terms, total_count};
+use crate::regression::terms::{Chain, Family, Rhythms, Shape, Terms, total_count};
 use crate::regression::variable::TIME;
 use crate::runtime::Runtime;
 
@@ -31,7 +32,7 @@ const ROUGHNESSES: usize = 64;
 ///
 /// There is one for the seasons, one for the trend, and one for each covariate or pair of them.
 pub(super) fn effects(screen: &Screen<'_>, runtime: &Runtime) -> Result<Vec<Arc<Shape>>> {
-    let mut groups: Vec<((Vec<usize>, bool), Shape)> = Vec::new();
+    let mut groups: Vec<((Vec<usize>, Rhythms), Shape)> = Vec::new();
     for (chain, coefficients) in &screen.model.0 {
         let variables = chain.variables();
         let drifts = variables.contains(&TIME) && chain.parent.is_some();
@@ -39,8 +40,7 @@ pub(super) fn effects(screen: &Screen<'_>, runtime: &Runtime) -> Result<Vec<Arc<
         if variables.is_empty() || variables.len() > 2 || drifts || on_index {
             continue;
         }
-        let (key, part) =
-            ((variables, chain.family.is_seasonal()), (chain.clone(), coefficients.clone()));
+        let (key, part) = ((variables, chain.rhythms()), (chain.clone(), coefficients.clone()));
         match groups.iter_mut().find(|(other, _)| *other == key) {
             Some((_, shape)) => shape.0.push(part),
             None => groups.push((key, Shape(vec![part]))),
@@ -95,7 +95,11 @@ fn parents(screen: &Screen<'_>, effects: &[Arc<Shape>]) -> Vec<Option<Arc<Shape>
     });
     let singles = slopes.chain(degrees).chain(links).map(Shape::single);
     let shapes = singles.chain(pairs).chain(effects.iter().cloned());
-    std::iter::once(None).chain(shapes.map(Some)).collect()
+    let mut shapes = Vec::from_iter(shapes);
+    if screen.model.rhythms().overlap(Rhythms::HOURS) {
+        shapes.extend(daily_parents(screen.design));
+    }
+    std::iter::once(None).chain(shapes.into_iter().map(Some)).collect()
 }
 
 fn families(screen: &Screen<'_>, effects: &[Arc<Shape>]) -> Vec<Terms> {
@@ -123,11 +127,10 @@ fn families(screen: &Screen<'_>, effects: &[Arc<Shape>]) -> Vec<Terms> {
 }
 
 /// Whether a parent times a family is a product that the dictionary holds.
-fn may_multiply(parent: &Shape, family: &Family) -> bool {
-    let (own, other) = (parent.variables(), family.variables());
-
+fn may_multiply(parent: &Shape, chain: &Chain) -> bool {
+    let (own, other) = (parent.variables(), chain.variables());
     if own == [TIME] && other == [TIME] {
-        return parent.is_seasonal() != family.is_seasonal();
+        return !parent.rhythms().overlap(chain.rhythms());
     }
     own.len() + other.len() <= 3 && own.iter().all(|variable| !other.contains(variable))
 }
@@ -270,7 +273,7 @@ pub(super) fn propose(
     let (parents, families) = (parents(screen, effects), families(screen, effects));
     let sums = Sums::new(screen, &parents, &families, scores, runtime)?;
     let (mut found, mut first) = (Vec::new(), 0);
-    for Terms { chain: Chain { family, .. }, count } in &families {
+    for Terms { chain: alone @ Chain { family, .. }, count } in &families {
         for (index, parent) in parents.iter().enumerate() {
             let (mut gain, mut best) = (0.0, (0.0, 0.0, 0));
             for length in 1..=*count {
@@ -281,7 +284,7 @@ pub(super) fn propose(
                 }
             }
             let (_, gain, length) = best;
-            if length == 0 || parent.as_ref().is_some_and(|parent| !may_multiply(parent, family)) {
+            if length == 0 || parent.as_ref().is_some_and(|parent| !may_multiply(parent, alone)) {
                 continue;
             }
             let chain = match (parent, family) {

@@ -139,7 +139,7 @@ fn tidy_period(design: &Design, estimate: f64, gain: f64) -> f64 {
     let error = 0.02 + gain.sqrt().recip();
     let near =
         |period: f64, errors: f64| (cycles(period) - cycles(estimate)).abs() < errors * error;
-    let calendar = design.periods.iter().copied().find(|&period| near(period, 2.0));
+    let calendar = design.calendar.periods.iter().copied().find(|&period| near(period, 2.0));
     let whole = Some(estimate.round()).filter(|&period| near(period, 1.0));
     // Single precision blurs the last digits, which must not depend on the data's units.
     calendar.or(whole).unwrap_or_else(|| cycles((256.0 * cycles(estimate)).round() / 256.0))
