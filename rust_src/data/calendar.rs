@@ -46,6 +46,8 @@ pub enum CodeKind {
     Days,
     /// The effect is proportional to the level, like a month's working days.
     Count,
+    /// The hours by which some region's clocks are ahead, which the series may follow.
+    SummerTime,
 }
 
 impl Code {

@@ -49,7 +49,7 @@ mod _core {
     /// The parts of the sieve that a [`Specification`] can be without.
     #[pyfunction]
     fn sieve_parts() -> Vec<&'static str> {
-        crate::regression::PARTS.map(|(name, _)| name).to_vec()
+        crate::regression::PARTS.iter().map(|&(name, _)| name).collect()
     }
 
     #[pyfunction]

@@ -35,7 +35,14 @@ impl Calendar {
                 "cycle" => CodeKind::Cycle,
                 "days" => CodeKind::Days,
                 "count" => CodeKind::Count,
-                other => return Err(unknown_name("kind", "weekday, cycle, days, count", other)),
+                "summer time" => CodeKind::SummerTime,
+                other => {
+                    return Err(unknown_name(
+                        "kind",
+                        "weekday, cycle, days, count, summer time",
+                        other,
+                    ));
+                }
             };
             let mut code = data::Code::new(kind, levels.as_array().mapv(|level| level as i32));
             (code.widths, code.known) = (widths, known);

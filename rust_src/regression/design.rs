@@ -1,5 +1,6 @@
 //! The inputs of a regression: time and the covariates.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::Level;
@@ -12,6 +13,8 @@ use crate::error::{Input, Result, require};
 use crate::limits::check_size;
 use crate::runtime::Runtime;
 
+const SHORTEST_RUN: usize = 32;
+const MOST_RUNS: usize = 40;
 const TIME_BINS: usize = 512;
 const COVARIATE_BINS: usize = 64;
 
@@ -22,15 +25,41 @@ pub(super) struct Encoding {
     /// The first fitted time, and how far the last is from it.
     pub start: f64,
     pub span: f64,
+    /// Where time was mostly empty: for each long gap, its end and the steps cut out up to there.
+    /// Curves and scans run on what is left, so that they can follow each run.
+    #[cfg_attr(feature = "python", serde(default))]
+    cuts: Vec<(f64, f64)>,
     /// The covariates that vary, in an order that depends on their values alone.
     pub covariates: Vec<Covariate>,
 }
 
 impl Encoding {
     /// A time in the coordinate of the time variable.
-    pub fn time_value(&self, time: f64) -> f64 {
-        if self.span > 0.0 { 2.0 * (time - self.start) / self.span - 1.0 } else { 0.0 }
+    fn time_value(&self, time: f64) -> f64 {
+        position(time - self.start, self.span)
     }
+
+    /// Likewise, with the long gaps cut out.
+    fn closed_time(&self, time: f64) -> f64 {
+        let cut = |gaps: usize| gaps.checked_sub(1).map_or(0.0, |last| self.cuts[last].1);
+        let passed = self.cuts.partition_point(|&(end, _)| end <= time);
+        let next = self.cuts.get(passed).map_or(f64::INFINITY, |(end, cut)| end - cut);
+        position((time - cut(passed)).min(next) - self.start, self.span - cut(self.cuts.len()))
+    }
+}
+
+fn position(steps: f64, span: f64) -> f64 {
+    if span > 0.0 { 2.0 * steps / span - 1.0 } else { 0.0 }
+}
+
+/// See [`Encoding::cuts`].
+fn cuts(timeline: &Timeline) -> Vec<(f64, f64)> {
+    let (time, mut total) = (timeline.ticks(), 0.0);
+    let cuts = Vec::from_iter(timeline.segments().iter().skip(1).map(|rows| {
+        total += (time[rows.start] - time[rows.start - 1] - 1.0).max(0.0);
+        (time[rows.start], total)
+    }));
+    if total > timeline.span() / 2.0 { cuts } else { Vec::new() }
 }
 
 /// Time and the covariates over all rows.
@@ -62,7 +91,7 @@ impl Design {
             coarse(a).cmp(coarse(b))
         });
         let design = Self::build(
-            Encoding { start: time[0], span, covariates: learnt },
+            Encoding { start: time[0], span, cuts: cuts(timeline), covariates: learnt },
             time,
             columns,
             runtime,
@@ -99,9 +128,12 @@ impl Design {
         mut columns: Vec<Vec<f64>>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let clock: Vec<f64> = time.iter().map(|&time| encoding.time_value(time)).collect();
+        let closed = Vec::from_iter(time.iter().map(|&time| encoding.closed_time(time)));
         let bins = |most: usize| time.len().clamp(2, most);
-        let mut variables = vec![Variable::new(&clock, &Squash::clamp_only(), bins(TIME_BINS))];
+        let mut variables = vec![Variable {
+            value: Padded::new(time.iter().map(|&time| encoding.time_value(time))),
+            ..Variable::new(&closed, &Squash::clamp_only(), bins(TIME_BINS))
+        }];
         for covariate in &encoding.covariates {
             runtime.checkpoint()?;
             let values = std::mem::take(&mut columns[covariate.column]);
@@ -126,8 +158,14 @@ impl Design {
         chunk_count(self.rows())
     }
 
+    /// The longest segments, if there are several, for what is searched for in each by itself.
+    pub fn runs(&self) -> Vec<Range<usize>> {
+        let least = SHORTEST_RUN.max(self.rows() / MOST_RUNS);
+        self.segments.iter().filter(|rows| (least..self.rows()).contains(&rows.len())).collect()
+    }
+
     /// The numbers of the variables that are covariates.
-    pub fn covariates(&self) -> std::ops::Range<usize> {
+    pub fn covariates(&self) -> Range<usize> {
         1..self.variables.len()
     }
 

@@ -64,7 +64,9 @@ pub(super) fn findings<'a>(
     let mut found: Vec<Finding> = chains.flat_map(reported).collect();
     found.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     // X and Y each place a shared season or break by themselves, so the two differ a little.
-    let span = design.encoding.span;
+    let spans =
+        design.segments.iter().map(|rows| design.ticks[rows.end - 1] - design.ticks[rows.start]);
+    let span = spans.fold(0.0, f64::max);
     found.dedup_by(|a, b| match (&*a, &*b) {
         (Finding::Season { period: a }, Finding::Season { period: b }) => {
             span * (1.0 / b - 1.0 / a) < 1.0
@@ -77,8 +79,9 @@ pub(super) fn findings<'a>(
 }
 
 fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
-    let time_after = |value: f64| {
-        let row = design.variables[TIME].value.partition_point(|&other| other <= value);
+    let clock = &design.variables[TIME];
+    let time_after = |clock: &[f64], value: f64| {
+        let row = clock.partition_point(|&other| other <= value);
         design.encoding.start + design.ticks[row.min(design.rows() - 1)]
     };
     let column = |variable: usize| design.covariate(variable).column;
@@ -86,8 +89,10 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
         Family::Season { period } | Family::Pulse { period, .. } => {
             Some(Finding::Season { period })
         }
-        Family::Step { variable: TIME, at } => Some(Finding::Break { time: time_after(at) }),
-        Family::TimeOfDay => Some(Finding::TimeOfDay),
+        Family::Step { variable: TIME, at } => {
+            Some(Finding::Break { time: time_after(&clock.value, at) })
+        }
+        Family::TimeOfDay { .. } => Some(Finding::TimeOfDay),
         Family::Cycle { code, .. } | Family::Count { code } => Some(Finding::Calendar { code }),
         Family::Flag { code, first, last } => Some(Finding::Days { code, first, last }),
         Family::Index { .. } => Some(Finding::Index),
@@ -95,7 +100,7 @@ fn describe(design: &Design, chain: &Chain) -> Vec<Finding> {
         Family::Constant | Family::Linear { .. } | Family::Fitted(_) => None,
         Family::Smooth { variable: TIME, .. } => Some(Finding::Trend),
         Family::Bump { variable: TIME, centre, .. } => {
-            Some(Finding::Wave { time: time_after(centre) })
+            Some(Finding::Wave { time: time_after(&clock.bounded, centre) })
         }
         Family::Step { variable, at } => {
             let value = design.covariate(variable).units.to_original(at);

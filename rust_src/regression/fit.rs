@@ -20,6 +20,7 @@ use super::residual::{Absorbed, NoNoise, Residual};
 use super::search::{Choice, Search, hidden_power};
 use super::selection::{Column, Selection, choose, switches};
 use super::shocks::Shocks;
+use super::surplus::surplus;
 use super::terms::{Terms, total_count};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
@@ -123,7 +124,16 @@ impl Regression {
             (&self.design, Vec::from_iter(selections.iter().filter_map(|s| s.varying())));
         let choices = runtime
             .map(columns.len(), |index| self.beside_switches(columns[index], &columns, runtime))?;
-        let terms = pooled_terms(design, &self.required, &choices);
+        let mut terms = pooled_terms(design, &self.required, &choices);
+        let (share, most) = self.tuning.fullest;
+        let most = most.min((share * design.rows() as f64) as usize);
+        merge(&mut terms, &surplus(design, &self.tuning, &choices), most);
+        if std::env::var("DBG").is_ok() {
+            for c in &choices {
+                eprintln!("COL {}", crate::regression::terms::show(&c.terms));
+            }
+            eprintln!("ALL {} {}", total_count(&terms), crate::regression::terms::show(&terms));
+        }
         let plain = Projection::new(design, &terms, runtime)?;
         let fitted = runtime
             .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
@@ -244,9 +254,15 @@ fn pooled_terms(design: &Design, required: &[Terms], choices: &[Choice]) -> Vec<
         |a: &Terms, b: &Terms| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal);
     ranked.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| by_chain(a.1, b.1)));
     let most = lists().map(total_count).fold(MOST_POOLED_TERMS.min(design.rows() / 2), usize::max);
-    let mut pooled: Vec<Terms> = Vec::new();
-    for (_, Terms { chain, count }) in ranked {
-        let room = most.saturating_sub(total_count(&pooled));
+    let mut pooled = Vec::new();
+    merge(&mut pooled, ranked.into_iter().map(|(_, terms)| terms), most);
+    pooled
+}
+
+/// Adds `more` to `pooled`, in order, until that has the `most` terms.
+fn merge<'a>(pooled: &mut Vec<Terms>, more: impl IntoIterator<Item = &'a Terms>, most: usize) {
+    for Terms { chain, count } in more.into_iter().filter(|terms| terms.count > 0) {
+        let room = most.saturating_sub(total_count(pooled));
         match pooled.iter_mut().find(|terms| terms.chain == *chain) {
             Some(terms) => terms.count = (*count).clamp(terms.count, terms.count + room),
             None if room > 0 => {
@@ -255,7 +271,6 @@ fn pooled_terms(design: &Design, required: &[Terms], choices: &[Choice]) -> Vec<
             None => {}
         }
     }
-    pooled
 }
 
 /// Over how many rows a residual's autocorrelation dies out.

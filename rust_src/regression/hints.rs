@@ -2,7 +2,6 @@
 
 use super::design::Design;
 use super::terms::{Family, Terms};
-use super::variable::TIME;
 use crate::data::CodeKind;
 use crate::error::{Result, require};
 
@@ -46,11 +45,7 @@ impl Hints {
                 .ticks
                 .partition_point(|&tick| tick < time - start)
                 .clamp(1, design.rows() - 1);
-            let clock = &design.variables[TIME].value;
-            required.push((
-                Family::Step { variable: TIME, at: clock[row - 1].midpoint(clock[row]) },
-                1,
-            ));
+            required.push((Family::step_before(design, row), 1));
         }
         let counts = design.calendar.codes_of(CodeKind::Count);
         let known = counts.filter(|&code| design.calendar.codes[code].known);

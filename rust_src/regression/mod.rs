@@ -18,6 +18,7 @@ mod residual;
 mod search;
 mod selection;
 mod shocks;
+mod surplus;
 mod terms;
 #[cfg(test)]
 mod tests;

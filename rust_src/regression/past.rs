@@ -57,7 +57,7 @@ impl Past {
             timeline,
             hints,
             false,
-            tuning,
+            tuning.predicting(),
             runtime,
         )?;
         let fits = runtime.map(width, |column| {

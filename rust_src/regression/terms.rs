@@ -3,11 +3,12 @@
 //! A [`Family`] is an ordered list of functions of one variable, simplest first. A [`Chain`] is
 //! a family, times a parent [`Shape`] or alone. A model takes the first few terms of some chains.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
-use super::basis::{bump, dated, piecewise, polynomial, season};
+use super::basis::{bump, dated, piecewise, polynomial, season, surface};
 use super::chunk::{Chunk, Padded, chunk_rows};
 use super::design::Design;
 use super::variable::TIME;
@@ -54,14 +55,17 @@ pub(super) enum Family {
     Season {
         period: f64,
     },
-    /// An indicator of `width` steps around `phase` in each period.
+    /// An indicator of `width` steps around `phase` in each period, then a ramp that frees the
+    /// sizes of its two jumps.
     Pulse {
         period: f64,
         phase: f64,
         width: f64,
     },
-    /// The harmonics of the local time of day.
-    TimeOfDay,
+    /// The harmonics of the time of day, moved by a code of summer time or as it is.
+    TimeOfDay {
+        summer: Option<usize>,
+    },
     /// The harmonics of a code of the calendar that has `length` levels.
     Cycle {
         code: usize,
@@ -82,6 +86,13 @@ pub(super) enum Family {
     Index {
         sum: Arc<Shape>,
         first: usize,
+    },
+    /// Cosines of time, the slowest first. Unlike polynomials, they treat all moments alike.
+    Cosines,
+    /// Polynomials of several covariates at once, along `axes` that make those uncorrelated.
+    Surface {
+        variables: Vec<usize>,
+        axes: Vec<Vec<f64>>,
     },
     /// An effect fitted earlier, as a single term.
     Fitted(Arc<Shape>),
@@ -145,16 +156,25 @@ impl From<Family> for Chain {
 }
 
 impl Family {
+    /// A break in time just before `row`, which may be the first or one past the last.
+    pub fn step_before(design: &Design, row: usize) -> Self {
+        let clock = &design.variables[TIME].value;
+        let before = row.checked_sub(1).map_or(-2.0, |row| clock[row]);
+        Self::Step { variable: TIME, at: before.midpoint(*clock.get(row).unwrap_or(&2.0)) }
+    }
+
     /// The variables that it is a function of. An index counts as none: it may multiply any.
     pub fn variables(&self) -> Vec<usize> {
         match *self {
             Self::Constant | Self::Index { .. } => Vec::new(),
             Self::Season { .. }
             | Self::Pulse { .. }
-            | Self::TimeOfDay
+            | Self::TimeOfDay { .. }
             | Self::Cycle { .. }
             | Self::Flag { .. }
             | Self::Count { .. } => vec![TIME],
+            Self::Cosines => vec![TIME],
+            Self::Surface { ref variables, .. } => variables.clone(),
             Self::Fitted(ref shape) => shape.variables(),
             Self::Linear { variable }
             | Self::Power { variable }
@@ -170,7 +190,7 @@ impl Family {
         match self {
             Self::Fitted(shape) => shape.rhythms(),
             Self::Season { .. } | Self::Pulse { .. } => Rhythms::SEASON,
-            Self::TimeOfDay => Rhythms::HOURS,
+            Self::TimeOfDay { .. } => Rhythms::HOURS,
             Self::Cycle { .. } | Self::Flag { .. } | Self::Count { .. } => Rhythms::DAYS,
             _ if self.variables() == [TIME] => Rhythms::TREND,
             _ => Rhythms::default(),
@@ -191,7 +211,6 @@ impl Family {
         match *self {
             Self::Constant
             | Self::Linear { .. }
-            | Self::Pulse { .. }
             | Self::Flag { .. }
             | Self::Count { .. }
             | Self::Fitted(_) => 1,
@@ -201,11 +220,12 @@ impl Family {
             Self::Levels { variable } => {
                 design.covariate(variable).levels.len().min(curves(variable))
             }
-            Self::Step { .. } | Self::Kink { .. } => 2,
+            Self::Step { .. } | Self::Kink { .. } | Self::Pulse { .. } => 2,
             Self::Bump { .. } => 7,
             Self::Index { .. } => 16,
+            Self::Cosines | Self::Surface { .. } => design.rows(),
             Self::Season { period } => harmonics(period),
-            Self::TimeOfDay => harmonics(design.calendar.steps_in_day),
+            Self::TimeOfDay { .. } => harmonics(design.calendar.steps_in_day),
             Self::Cycle { length, .. } => harmonics(length as f64),
         }
     }
@@ -244,11 +264,12 @@ impl Family {
                 bump::hermite(bounded(variable), centre, width, out)
             }
             Self::Season { period } => season::harmonics(ticks, period, out),
-            Self::Pulse { period, phase, width } => {
-                season::pulse(ticks, period, phase, width, &mut out[0])
-            }
-            Self::TimeOfDay => {
-                let time = dated::look_up(&calendar.time_of_day, chunk, |time| time);
+            Self::Pulse { period, phase, width } => season::pulse(ticks, period, phase, width, out),
+            Self::TimeOfDay { summer } => {
+                let mut time = dated::look_up(&calendar.time_of_day, chunk, |time| time);
+                if let Some(code) = summer {
+                    time.add_multiple(calendar.steps_in_day / 24.0, &level(code));
+                }
                 season::harmonics(&time, calendar.steps_in_day, out);
             }
             Self::Cycle { code, length } => season::harmonics(&level(code), length as f64, out),
@@ -257,15 +278,38 @@ impl Family {
                 let marks = |day: u32| calendar.codes[code].marks(day as usize, first, last).into();
                 out[0] = dated::look_up(&calendar.days, chunk, marks);
             }
+            Self::Cosines => season::cosines(bounded(TIME), out),
+            Self::Surface { ref variables, ref axes } => {
+                surface::polynomials(
+                    &Vec::from_iter(variables.iter().map(|&v| value(v))),
+                    axes,
+                    out,
+                );
+            }
             Self::Fitted(ref shape) => shape.fill(design, chunk, &mut out[0]),
         }
     }
 }
 
 impl Chain {
+    pub fn times_line(variable: usize, family: Family) -> Self {
+        Self { parent: Some(Shape::single(Family::Linear { variable })), family }
+    }
+
     pub fn variables(&self) -> Vec<usize> {
         let inherited = self.parent.iter().flat_map(|parent| parent.variables());
         sorted_set(inherited.chain(self.family.variables()))
+    }
+
+    /// The covariates that it depends on, those inside an index included.
+    pub fn covariates(&self) -> Vec<usize> {
+        let inner = match &self.family {
+            Family::Index { sum: shape, .. } | Family::Fitted(shape) => Some(shape),
+            _ => None,
+        };
+        let parts = self.parent.iter().chain(inner).flat_map(|shape| &shape.0);
+        let own = self.family.variables().into_iter().filter(|&variable| variable != TIME);
+        sorted_set(parts.flat_map(|(chain, _)| chain.covariates()).chain(own))
     }
 
     pub fn rhythms(&self) -> Rhythms {
@@ -288,7 +332,7 @@ impl Chain {
             Family::Season { period } | Family::Pulse { period, .. } => {
                 design.encoding.span > 5.0 * period
             }
-            Family::TimeOfDay => design.encoding.span > 5.0 * design.calendar.steps_in_day,
+            Family::TimeOfDay { .. } => design.encoding.span > 5.0 * design.calendar.steps_in_day,
             _ => false,
         }
     }
@@ -329,6 +373,12 @@ impl Shape {
     /// One term of a family.
     pub fn single(family: Family) -> Arc<Self> {
         Arc::new(Self(vec![(family.into(), vec![1.0])]))
+    }
+
+    /// One on these `rows`, and zero on the others.
+    pub fn during(design: &Design, rows: &Range<usize>) -> Arc<Self> {
+        let step = |row: usize, weight| (Family::step_before(design, row).into(), vec![weight]);
+        Arc::new(Self(vec![step(rows.start, 0.5), step(rows.end, -0.5)]))
     }
 
     /// Splits `coefficients` among `terms`.
@@ -392,4 +442,30 @@ fn sorted_set(variables: impl Iterator<Item = usize>) -> Vec<usize> {
     variables.sort_unstable();
     variables.dedup();
     variables
+}
+
+pub(super) fn show(terms: &[Terms]) -> String {
+    //DBG
+    fn c(ch: &Chain) -> String {
+        let f = match &ch.family {
+            Family::Fitted(_) => format!("Fit{:?}", ch.family.variables()),
+            Family::Index { first, .. } => format!("Index{first}"),
+            Family::Surface { variables, .. } => format!("Surf{variables:?}"),
+            f => format!("{f:.2?}").replace("variable: ", "").replace(" ", ""),
+        };
+        match &ch.parent {
+            Some(p) if p.0.len() == 1 => format!("{}*{f}", c(&p.0[0].0)),
+            Some(p) => format!("Eff{:?}*{f}", p.variables()),
+            None => f,
+        }
+    }
+    terms
+        .iter()
+        .filter(|t| {
+            t.chain.parent.is_some()
+                || !matches!(t.chain.family, Family::Linear { .. } | Family::Constant)
+        })
+        .map(|t| format!("{}x{}", c(&t.chain), t.count))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

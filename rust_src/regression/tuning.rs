@@ -29,9 +29,18 @@ pub(crate) enum Part {
     OutlierPenalty,
     PersistencePenalty,
     Switches,
+    Calendar,
+    Runs,
+    Surplus,
+    NearMisses,
+    SharperSeasons,
+    Siblings,
+    Surface,
+    Link,
+    WanderingSlopes,
 }
 
-pub(crate) const PARTS: [(&str, Part); 22] = [
+pub(crate) const PARTS: &[(&str, Part)] = &[
     ("search", Part::Search),
     ("carry", Part::Carry),
     ("weights by time", Part::WeightsByTime),
@@ -54,6 +63,15 @@ pub(crate) const PARTS: [(&str, Part); 22] = [
     ("outlier penalty", Part::OutlierPenalty),
     ("persistence penalty", Part::PersistencePenalty),
     ("switches", Part::Switches),
+    ("calendar", Part::Calendar),
+    ("runs", Part::Runs),
+    ("surplus", Part::Surplus),
+    ("near misses", Part::NearMisses),
+    ("sharper seasons", Part::SharperSeasons),
+    ("siblings", Part::Siblings),
+    ("surface", Part::Surface),
+    ("link", Part::Link),
+    ("wandering slopes", Part::WanderingSlopes),
 ];
 
 impl FromStr for Part {
@@ -61,7 +79,13 @@ impl FromStr for Part {
 
     fn from_str(name: &str) -> Result<Self> {
         let found = PARTS.iter().find(|(known, _)| *known == name).map(|&(_, part)| part);
-        found.ok_or_else(|| unknown_name("part", &PARTS.map(|(known, _)| known).join(", "), name))
+        found.ok_or_else(|| {
+            unknown_name(
+                "part",
+                &Vec::from_iter(PARTS.iter().map(|&(known, _)| known)).join(", "),
+                name,
+            )
+        })
     }
 }
 
@@ -103,8 +127,23 @@ pub(crate) struct Tuning {
     pub explained: f64,
     /// What each term of a smooth challenger must win by, since enough of them mimic any noise.
     pub smooth_margin: f64,
-    /// From this many breaks on, further ones are cheaper.
-    pub many_breaks: usize,
+    /// From this many breaks, special days or curves on, more are likely.
+    pub many: usize,
+    /// The bias that a faint cycle may be estimated to cause, in standard errors.
+    pub bias: f64,
+    /// The standard deviations by which a group of faint curves must beat chance.
+    pub group_evidence: f64,
+    /// What each of many curves or drifts gets beyond their usual length.
+    pub sibling_terms: usize,
+    /// From this many terms on a slope wanders, and gets this many cosines for each.
+    pub wandering: usize,
+    pub cosines_per_term: usize,
+    /// From this many joint terms on, covariates get a surface. For each term that was spent on
+    /// them, it has this many in each dimension.
+    pub entangled: usize,
+    pub surface_per_term: usize,
+    /// The most terms with a surplus: this share of the rows, and this number.
+    pub fullest: (f64, usize),
     /// The lags of the noise that terms must beat, and of a series smoother than those can draw.
     pub lags: usize,
     pub lags_if_smooth: usize,
@@ -137,7 +176,15 @@ impl Default for Tuning {
             hiding: 3.0,
             explained: 5.0,
             smooth_margin: 2.0,
-            many_breaks: 4,
+            many: 4,
+            bias: 0.5,
+            group_evidence: 3.0,
+            sibling_terms: 3,
+            wandering: 6,
+            cosines_per_term: 10,
+            entangled: 3,
+            surface_per_term: 2,
+            fullest: (0.45, 1000),
             lags: 2,
             lags_if_smooth: 8,
             clear: 1.4,
@@ -151,6 +198,17 @@ impl Tuning {
     pub fn searching(mut self, search: bool) -> Self {
         self.without.extend((!search).then_some(Part::Search));
         self
+    }
+
+    /// Without the terms that only a test needs.
+    pub fn predicting(mut self) -> Self {
+        self.without.push(Part::Surplus);
+        self
+    }
+
+    /// Whether this `part` of the surplus is on.
+    pub fn undersmooths(&self, part: Part) -> bool {
+        [Part::Search, Part::Surplus, part].into_iter().all(|part| self.uses(part))
     }
 
     pub fn uses(&self, part: Part) -> bool {

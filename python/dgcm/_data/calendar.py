@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from dateutil.easter import easter
@@ -13,7 +14,7 @@ from dgcm._aliases import Array, Floats, Ints
 from dgcm._data import calendar_words as words
 from dgcm._data.clock import Clock
 
-Kind = Literal["weekday", "cycle", "days", "count"]
+Kind = Literal["weekday", "cycle", "days", "count", "summer time"]
 
 # The level of a day that has none.
 NO_LEVEL = -1
@@ -22,6 +23,8 @@ _YEAR_DAYS = 365.25
 _SHORTEST_MONTH = 27.5
 _ROWS_FOR_STEP = 200
 _FRIDAY = 4
+# One for each widely used rule.
+_SUMMER_TIME_ZONES = "Europe/Berlin", "America/New_York", "Australia/Sydney"
 # For each rule, the weekday that stands in for a day this far away.
 _MOVES = {
     "the nearest weekday": [(_FRIDAY, 1), (0, -1)],
@@ -84,6 +87,8 @@ def calendar_of(clock: Clock, holidays: Array | None = None) -> Calendar | None:
         # A week may be named after its first day or its last.
         spans = [(dates - back, dates - back + width) for back in sorted({0, width - 1})]
         codes = list(_day_codes(dates, width))
+        if len(time_of_day) and not _changes_clocks(clock, day):
+            codes += _summer_times(dates)
     if holidays is not None:
         codes += [code for span in spans for code in _holiday_codes(holidays, *span)]
     return Calendar((year, week, day), np.cumsum(new_day) - 1, time_of_day, tuple(codes))
@@ -127,6 +132,7 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     yield days("turn of month", turn, 5, words.turn_of("month"))
     at_quarter = month % 3 == 2 * late
     yield days("turn of quarter", _where(at_quarter, turn), 5, words.turn_of("quarter"))
+    yield days("working date", _where(working, _day_of_year(dates)), 0, words.date)
     for name, level_of, name_of, rules in (
         ("date", _day_of_year, words.date, ["the nearest weekday", "the Monday after"]),
         ("day of month", _day_of_month, words.day_of_month, list(_MOVES)[1:]),
@@ -139,6 +145,21 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     absent = np.minimum(np.busday_count(dates[:-1] + 1, dates[1:]), 1) - 1
     beside = [np.append(NO_LEVEL, absent), np.append(_where(absent == 0, absent + 1), NO_LEVEL)]
     yield days("closure", np.array(beside), 0, words.beside_closure)
+
+
+def _changes_clocks(clock: Clock, steps_in_day: float) -> bool:
+    """Whether the stamps follow summer time already."""
+    ahead = (clock.labels - clock.labels[0]) / _DAY - (clock.ticks - clock.ticks[0]) / steps_in_day
+    return bool(np.ptp(ahead) > 0.5 / 24)
+
+
+def _summer_times(dates: Array) -> Iterator[Code]:
+    """People keep summer time even where the stamps do not."""
+    days = np.clip(dates, np.datetime64("1900-01-01"), np.datetime64("2200-01-01"))
+    noons = (days + np.timedelta64(12, "h")).tolist()
+    for zone in map(ZoneInfo, _SUMMER_TIME_ZONES):
+        if np.ptp(ahead := np.array([bool(zone.dst(noon)) for noon in noons], dtype=np.int64)):
+            yield Code("summer time", "summer time", ahead[None])
 
 
 def _counts(starts: Array, ends: Array) -> Iterator[Code]:

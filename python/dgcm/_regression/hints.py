@@ -34,8 +34,11 @@ def listed(values: Any) -> list[Any]:
     )
 
 
-def specification(hints: Sequence[Hinted], clock: Clock) -> _core.Specification:
-    """What the sieves of X and Y were told. They share their terms."""
+def specification(hints: Sequence[Hinted], clock: Clock, for_test: bool = True) -> _core.Specification:
+    """What the sieves of X and Y were told. They share their terms.
+
+    A test fits more terms than would predict best.
+    """
     for one in hints:
         if not isinstance(one.search, bool | np.bool_):
             raise TypeError(f"search must be True or False, got {one.search!r}")
@@ -43,7 +46,7 @@ def specification(hints: Sequence[Hinted], clock: Clock) -> _core.Specification:
     return _core.Specification(
         periods=[checked_float("periods", p) for one in hints for p in listed(one.periods)],
         breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
-        without=[*(part for one in hints for part in one._without), *["search"] * fixed],
+        without=[*(part for one in hints for part in one._without), *["search"] * fixed, *["surplus"] * (not for_test)],
     )
 
 

@@ -110,12 +110,16 @@ class Regressions:
     def unscaled_fit(self, sample: Sample, columns: Sequence[Floats], pooled: int) -> _core.Fit:
         """The sieve's fit of any columns on the sample's Z and time, in their own units."""
         runtime = self._budget.runtime
-        z, calendar = sample.z_matrix(), self._calendar(sample.clock)
-        regression = _prepare(z, sample.clock, calendar, self._hints, False, runtime)
+        regression, _ = self._prepare(sample, standardize=False)
         return regression.fit(regression.select(columns, pooled, runtime), runtime)
 
     def _calendar(self, clock: Clock) -> Calendar | None:
         return calendar_of(clock, holidays(self._hints, clock))
+
+    def _prepare(self, sample: Sample, standardize: bool) -> tuple[_core.Regression, Calendar | None]:
+        z, clock = sample.z_matrix(), sample.clock
+        calendar, told = self._calendar(clock), specification(self._hints, clock)
+        return _prepare(z, clock, calendar, told, standardize, self._budget.runtime), calendar
 
     def _learn(self, learner: Regressor | None, sample: Sample, series: Series) -> Floats:
         if learner is None or not np.ptp(series.values):
@@ -136,9 +140,7 @@ class Regressions:
     ) -> tuple[_core.Fit, Calendar | None]:
         design, runtime = sample.design_key(), self._budget.runtime
         if design not in self._prepared:
-            z, calendar = sample.z_matrix(), self._calendar(sample.clock)
-            prepared = _prepare(z, sample.clock, calendar, self._hints, self._standardize, runtime)
-            self._prepared[design] = prepared, calendar
+            self._prepared[design] = self._prepare(sample, self._standardize)
             self._held += sample.n_obs * (len(sample.z) + 2)
         regression, calendar = self._prepared[design]
         keyed = {(design, key, len(columns)): values for key, values in columns.items()}
@@ -192,8 +194,8 @@ def fit_each(
     calendar: Calendar | None = None,
 ) -> list[_core.Fit]:
     """For prediction: each column fitted on the terms that it selects alone."""
-    runtime = _core.Runtime(1)
-    regression = _prepare(z, clock, calendar, hints, standardize, runtime)
+    runtime, told = _core.Runtime(1), specification(hints, clock, for_test=False)
+    regression = _prepare(z, clock, calendar, told, standardize, runtime)
     return [regression.fit([one], runtime) for one in regression.select(columns, 1, runtime)]
 
 
@@ -209,12 +211,12 @@ def _prepare(
     z: Floats,
     clock: Clock,
     calendar: Calendar | None,
-    hints: Sequence[Hinted],
+    told: _core.Specification,
     standardize: bool,
     runtime: _core.Runtime,
 ) -> _core.Regression:
     timeline = _core.Timeline(clock.ticks, clock.segment_starts(), _for_core(calendar))
-    return _core.Regression(z, timeline, specification(hints, clock), standardize, runtime)
+    return _core.Regression(z, timeline, told, standardize, runtime)
 
 
 def _for_core(calendar: Calendar | None) -> _core.Calendar | None:

@@ -5,6 +5,7 @@ pub(super) mod dated;
 pub(super) mod piecewise;
 pub(super) mod polynomial;
 pub(super) mod season;
+pub(super) mod surface;
 
 /// Checks the terms that `fill` writes against `formulas`, on a grid from -1 to 1.
 #[cfg(test)]

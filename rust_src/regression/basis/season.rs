@@ -1,17 +1,22 @@
 //! Terms that repeat in time.
 
+use super::polynomial::recur;
 use crate::regression::chunk::{Chunk, Values};
 
-/// An indicator of `width` steps around `phase` in each period.
+/// An indicator of `width` steps around `phase` in each period, then a ramp from its start.
 #[inline(always)]
 pub(in crate::regression) fn pulse(
     ticks: &Values,
     period: f64,
     phase: f64,
     width: f64,
-    out: &mut Chunk,
+    out: &mut [Chunk],
 ) {
-    out.set(|row| {
+    if let [_, ramp] = out {
+        let middle = phase - 0.5 * width + 0.5 * period;
+        ramp.set(|row| signed_fraction((ticks[row] - middle) * period.recip()));
+    }
+    out[0].set(|row| {
         let distance = signed_fraction((ticks[row] - phase) * period.recip());
         if distance.abs() * period < 0.5 * width { 1.0 } else { 0.0 }
     });
@@ -44,6 +49,15 @@ pub(in crate::regression) fn harmonics(ticks: &Values, period: f64, out: &mut [C
     }
 }
 
+/// The cosines that make one, two, ... half turns as `x` goes from -1 to 1.
+#[inline(always)]
+pub(in crate::regression) fn cosines(x: &Values, out: &mut [Chunk]) {
+    let mut first = [Chunk::ZERO];
+    harmonics(&x.map(|x| x + 1.0), 4.0, &mut first);
+    let chebyshev = |k: f64| if k == 0.0 { (1.0, 0.0) } else { (2.0, 1.0) };
+    recur(Chunk([1.0; _]), &first[0], 1, chebyshev, out);
+}
+
 /// The distance from the nearest integer, with its sign.
 #[inline(always)]
 fn signed_fraction(x: f64) -> f64 {
@@ -69,7 +83,10 @@ mod tests {
             &|t| angle(3.0, t).cos(),
         ];
         assert_terms(|ticks, out| harmonics(ticks, 0.37, out), &waves, 1e-12);
+        let half_turns = |k: f64| move |t: f64| (TAU * k * (t + 1.0) / 4.0).cos();
+        assert_terms(cosines, &[&half_turns(1.0), &half_turns(2.0), &half_turns(3.0)], 1e-12);
         let on = |t: f64| f64::from((t - 0.05).rem_euclid(0.37) < 0.1);
-        assert_terms(|ticks, out| pulse(ticks, 0.37, 0.1, 0.1, &mut out[0]), &[&on], 0.0);
+        let ramp = |t: f64| (t - 0.05).rem_euclid(0.37) / 0.37 - 0.5;
+        assert_terms(|ticks, out| pulse(ticks, 0.37, 0.1, 0.1, out), &[&on, &ramp], 1e-12);
     }
 }

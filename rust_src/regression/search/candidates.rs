@@ -46,7 +46,8 @@ pub(super) fn candidates(
     for Terms { chain, count } in offered.iter_mut().filter(|_| grow) {
         *count = (*count + 4.max(*count)).min(chain.family.capacity(design)).max(*count);
     }
-    let most = total_count(&offered) + tuning.new_terms.min(design.rows() / 4);
+    let most = total_count(&offered)
+        + (tuning.new_terms + total_count(&daily_chains(design))).min(design.rows() / 4);
     for Terms { chain, count } in others {
         let count = count.min(chain.family.capacity(design));
         if total_count(&offered) >= most {

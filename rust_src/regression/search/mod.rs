@@ -5,6 +5,8 @@
 
 mod candidates;
 mod challenge;
+mod link;
+mod near_misses;
 mod penalty;
 mod screen;
 mod subset;
@@ -52,6 +54,8 @@ pub(super) struct Choice {
     pub terms: Vec<Terms>,
     /// For each of `terms`, how many times its penalty it gains.
     pub evidence: Vec<f64>,
+    /// What this column asks a test to fit besides.
+    pub surplus: Vec<Terms>,
     pub noise: Noise,
     /// Whether nothing but rounding is left.
     pub exact: bool,
@@ -62,6 +66,8 @@ struct State {
     choice: Choice,
     model: Shape,
     residual: Padded,
+    /// The chains that were offered last, and not taken.
+    passed_over: Vec<Chain>,
     /// The penalty of the terms.
     penalty: f64,
     /// Whether the last selection found nothing to change.
@@ -109,7 +115,12 @@ impl Search<'_> {
         let (terms, noise) = (self.required.to_vec(), Noise::default());
         let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
         let evidence = vec![f64::INFINITY; terms.len()];
-        let lines = self.state(Choice { terms, evidence, noise, exact: false }, model, 0.0, false);
+        let lines = self.state(
+            Choice { terms, evidence, surplus: Vec::new(), noise, exact: false },
+            model,
+            0.0,
+            false,
+        );
         let variance = root_mean_square(&lines.residual).powi(2);
         let standing = standing_chains(self.design, &lines.model, variance);
 
@@ -119,7 +130,10 @@ impl Search<'_> {
                 state = self.grow(winner, &standing)?;
             }
         }
-        Ok(state.choice)
+        Ok(Choice {
+            surplus: [self.near_misses(&state)?, self.link(&state)?].concat(),
+            ..state.choice
+        })
     }
 
     /// Runs rounds until one changes nothing.
@@ -241,7 +255,7 @@ impl Search<'_> {
         let settled = subset.settle() < 1.0;
 
         let (mut terms, mut evidence, mut model) = (Vec::new(), Vec::new(), Vec::new());
-        let coefficients = subset.swept.coefficients();
+        let (coefficients, mut passed_over) = (subset.swept.coefficients(), Vec::new());
         for (index, Terms { chain, .. }) in offered.into_iter().enumerate() {
             let Slot { first, length, .. } = subset.slots[index];
             if length > 0 {
@@ -250,19 +264,29 @@ impl Search<'_> {
                     penalties.of(&chain).schedule(0, &powers[first..first + length])[length];
                 evidence.push(subset.gain(index) / penalty.max(self.tuning.least_reported));
                 terms.push(Terms { chain, count: length });
+            } else {
+                passed_over.push(chain);
             }
         }
-        Ok(self.state(
-            Choice { terms, evidence, noise, exact: false },
+        let state = self.state(
+            Choice { terms, evidence, surplus: Vec::new(), noise, exact: false },
             Shape(model),
             subset.penalty(),
             settled,
-        ))
+        );
+        Ok(State { passed_over, ..state })
     }
 
     fn state(&self, choice: Choice, model: Shape, penalty: f64, settled: bool) -> State {
         let residual = model.residual(self.design, self.target);
         let exact = root_mean_square(&residual) <= self.rounding;
-        State { choice: Choice { exact, ..choice }, model, residual, penalty, settled }
+        State {
+            choice: Choice { exact, ..choice },
+            model,
+            residual,
+            passed_over: Vec::new(),
+            penalty,
+            settled,
+        }
     }
 }

@@ -103,7 +103,7 @@ impl<'a> Penalties<'a> {
     pub fn among_breaks(self, terms: &[Terms]) -> Self {
         let breaks = terms.iter().filter(|terms| is_break(&terms.chain)).count();
         let credit = 2.0 * (breaks as f64).ln();
-        Self { break_credit: if breaks >= self.tuning.many_breaks { credit } else { 0.0 }, ..self }
+        Self { break_credit: if breaks >= self.tuning.many { credit } else { 0.0 }, ..self }
     }
 
     /// The penalties once a model has left these `shocks`.
@@ -131,7 +131,7 @@ impl<'a> Penalties<'a> {
         let (tuning, log_rows) = (self.tuning, (self.design.rows() as f64).ln());
         let dated = match chain.family {
             Family::Season { period } => self.design.calendar.periods.contains(&period),
-            Family::TimeOfDay | Family::Cycle { .. } | Family::Count { .. } => true,
+            Family::TimeOfDay { .. } | Family::Cycle { .. } | Family::Count { .. } => true,
             _ => false,
         };
         // What was searched for, and whether it is narrow enough to chase an outlier.
@@ -168,7 +168,7 @@ impl<'a> Penalties<'a> {
             chain.family,
             Family::Season { .. }
                 | Family::Levels { .. }
-                | Family::TimeOfDay
+                | Family::TimeOfDay { .. }
                 | Family::Cycle { .. }
         );
         Penalty {
@@ -190,7 +190,7 @@ impl<'a> Penalties<'a> {
     }
 }
 
-fn is_break(chain: &Chain) -> bool {
+pub(super) fn is_break(chain: &Chain) -> bool {
     matches!(chain.family, Family::Step { variable: TIME, .. }) && chain.parent.is_none()
 }
 

@@ -16,6 +16,7 @@ const MOST_FLAGS: usize = 24;
 const RECURRING: f64 = 4.0;
 /// The degrees of the trend, and the terms of the year, by which the daily pattern may drift.
 const DRIFT_TERMS: usize = 4;
+const DAILY_TERMS: usize = 12;
 const WEEKEND: (usize, usize) = (5, 6);
 
 /// The evidence, summed over each day.
@@ -45,7 +46,7 @@ pub(super) fn propose(screen: &Screen<'_>, evidence: &Evidence) -> Vec<Proposal>
         match code.kind {
             CodeKind::Count => found.extend(days.count(number, &levels)),
             CodeKind::Cycle | CodeKind::Weekday => found.extend(days.cycle(number, &levels)),
-            CodeKind::Days => {}
+            CodeKind::Days | CodeKind::SummerTime => {}
         }
         if matches!(code.kind, CodeKind::Days | CodeKind::Weekday) {
             days.flags(number, &levels, &mut flags);
@@ -161,11 +162,17 @@ pub(in crate::regression::search) fn daily_chains(design: &Design) -> Vec<Terms>
     {
         return Vec::new();
     }
-    let daily = |parent| Terms { chain: Chain { parent, family: Family::TimeOfDay }, count: 8 };
-    let mut chains = vec![daily(None)];
-    for weekend in weekdays(design, WEEKEND) {
-        chains.push(daily(Some(Shape::single(weekend.clone()))));
-        chains.push(Terms { chain: weekend.into(), count: 1 });
+    let clocks = design.calendar.codes_of(CodeKind::SummerTime).map(Some);
+    let mut chains = Vec::from_iter(
+        weekdays(design, WEEKEND).map(|flag| Terms { chain: flag.into(), count: 1 }),
+    );
+    for summer in std::iter::once(None).chain(clocks) {
+        let weekends = weekdays(design, WEEKEND).map(|weekend| Some(Shape::single(weekend)));
+        let daily = |parent| Terms {
+            chain: Chain { parent, family: Family::TimeOfDay { summer } },
+            count: DAILY_TERMS,
+        };
+        chains.extend(std::iter::once(None).chain(weekends).map(daily));
     }
     chains
 }

@@ -194,11 +194,9 @@ pub(super) fn propose(screen: &Screen<'_>, evidence: &Evidence, variable: usize)
 ///
 /// Its level says little about where a break lies, so this scores a step at every row exactly.
 pub(super) fn jumps(screen: &Screen<'_>, whitened: &Evidence) -> Vec<Proposal> {
-    let clock = &screen.design.variables[TIME].value;
     let earlier = prefix_sums(whitened.values.iter().copied());
     let total = earlier[earlier.len() - 1];
-    let step =
-        |row: usize| Family::Step { variable: TIME, at: clock[row - 1].midpoint(clock[row]) };
+    let step = |row: usize| Family::step_before(screen.design, row);
     let (bar, energy) = (screen.bar(&step(1).into(), 1), screen.noise.filter.jump_energy());
     let lasting = screen.noise.filter.spectrum(0.0).recip();
     let masses = prefix_sums(whitened.mass.iter().copied());
@@ -207,8 +205,10 @@ pub(super) fn jumps(screen: &Screen<'_>, whitened: &Evidence) -> Vec<Proposal> {
         let size = energy * whitened.mass[row] + lasting * masses[row] * (all - masses[row]) / all;
         (total - earlier[row]).powi(2) / (size * screen.variance)
     };
-    let mut high: Vec<_> =
-        (1..clock.len()).map(|row| (gain(row), row)).filter(|&(gain, _)| gain > bar).collect();
+    let mut high: Vec<_> = (1..screen.design.rows())
+        .map(|row| (gain(row), row))
+        .filter(|&(gain, _)| gain > bar)
+        .collect();
     high.sort_by(|a, b| b.0.total_cmp(&a.0));
     high.into_iter()
         .take(8)

@@ -124,7 +124,11 @@ impl Screen<'_> {
         };
         let mut found = match scope {
             Scope::All => self.everything(raw, runtime)?,
-            Scope::Seasons => seasons::with_drift(self, seasons::from_periodogram(self, &raw)),
+            Scope::Seasons => {
+                let mut found = seasons::with_drift(self, seasons::from_periodogram(self, &raw));
+                found.extend(seasons::within_runs(self, &raw));
+                found
+            }
             Scope::Breaks => edges(|family| matches!(family, Family::Step { .. })),
             Scope::Waves => edges(|family| matches!(family, Family::Bump { .. })),
             Scope::Trend => {
@@ -148,9 +152,12 @@ impl Screen<'_> {
                 false => edges::propose(self, &raw, TIME),
             });
             found.extend(seasons::from_periodogram(self, &raw));
+            found.extend(seasons::within_runs(self, &raw));
             found.extend(seasons::from_folding(self, &whitened));
         }
-        found.extend(calendar::propose(self, &whitened));
+        if self.tuning.uses(Part::Calendar) {
+            found.extend(calendar::propose(self, &whitened));
+        }
         drop(raw);
         for variable in self.design.covariates() {
             runtime.checkpoint()?;

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::math::sums::{mean, root_mean_square};
 use crate::regression::chunk::{Chunk, Padded, WIDTH, dots};
 use crate::regression::terms::{Chain, Family, Rhythms, Shape, Terms, total_count};
+use crate::regression::tuning::Part;
 use crate::regression::variable::TIME;
 use crate::runtime::Runtime;
 
@@ -96,6 +97,9 @@ fn parents(screen: &Screen<'_>, effects: &[Arc<Shape>]) -> Vec<Option<Arc<Shape>
     let singles = slopes.chain(degrees).chain(links).map(Shape::single);
     let shapes = singles.chain(pairs).chain(effects.iter().cloned());
     let mut shapes = Vec::from_iter(shapes);
+    if screen.model.is_seasonal() && screen.tuning.uses(Part::Runs) {
+        shapes.extend(screen.design.runs().iter().map(|rows| Shape::during(screen.design, rows)));
+    }
     if screen.model.rhythms().overlap(Rhythms::HOURS) {
         shapes.extend(daily_parents(screen.design));
     }

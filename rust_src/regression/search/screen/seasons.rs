@@ -1,5 +1,7 @@
 //! Seasons: smooth ones from the periodogram, and spiky ones from folding at whole periods.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::shifts::best_shift;
@@ -27,22 +29,43 @@ const LONGEST_FOLD: usize = 60;
 /// They need the same evidence as any other.
 const LONG_FOLDS: [usize; 4] = [96, 168, 288, 365];
 
-/// Grid points to a step of time.
-fn resolution(design: &Design) -> f64 {
-    (GRID_POINTS_PER_ROW * design.rows() as f64 / design.encoding.span).min(1.0)
+/// Some of the rows, on an even grid of time.
+struct Grid<'a> {
+    ticks: &'a [f64],
+    rows: Range<usize>,
+    span: f64,
+    /// Grid points to a step of time.
+    resolution: f64,
 }
 
-/// `values` at their true times, with zeros in the gaps and up to `length`.
-fn on_grid(design: &Design, values: &[f64], length: usize) -> Vec<f32> {
-    let (mut grid, resolution) = (vec![0.0; length], resolution(design));
-    for (tick, &value) in design.ticks.iter().zip(values) {
-        grid[(tick * resolution + 0.5) as u32 as usize] += value as f32;
+impl<'a> Grid<'a> {
+    fn new(design: &'a Design, rows: Range<usize>) -> Self {
+        let ticks = &design.ticks[rows.clone()];
+        let span = ticks[ticks.len() - 1] - ticks[0];
+        Self {
+            ticks,
+            span,
+            resolution: (GRID_POINTS_PER_ROW * rows.len() as f64 / span).min(1.0),
+            rows,
+        }
     }
-    grid
-}
 
-fn grid_points(design: &Design) -> usize {
-    (design.encoding.span * resolution(design) + 0.5) as usize + 1
+    fn whole(design: &'a Design) -> Self {
+        Self::new(design, 0..design.rows())
+    }
+
+    fn points(&self) -> usize {
+        (self.span * self.resolution + 0.5) as usize + 1
+    }
+
+    /// Its part of `values` at their true times, with zeros in the gaps and up to `length`.
+    fn lay(&self, values: &[f64], length: usize) -> Vec<f32> {
+        let mut grid = vec![0.0; length];
+        for (tick, &value) in self.ticks.iter().zip(&values[self.rows.clone()]) {
+            grid[((tick - self.ticks[0]) * self.resolution + 0.5) as u32 as usize] += value as f32;
+        }
+        grid
+    }
 }
 
 /// A peak of the periodogram.
@@ -53,13 +76,13 @@ struct Peak {
 }
 
 /// Up to four peaks that gain at least `bar` on the frequencies around them.
-fn peaks(design: &Design, values: &[f64], bar: f64) -> Vec<Peak> {
-    if design.encoding.span == 0.0 {
+fn peaks(design: &Design, grid: &Grid<'_>, values: &[f64], bar: f64) -> Vec<Peak> {
+    if grid.span == 0.0 {
         return Vec::new();
     }
-    let points = grid_points(design);
+    let points = grid.points();
     let length = transform_length(2 * points);
-    let power = periodogram(on_grid(design, values, length));
+    let power = periodogram(grid.lay(values, length));
     let per_cycle = length as f64 / points as f64;
     let mut peaks = Vec::new();
     let mut start = (FEWEST_CYCLES * per_cycle) as usize;
@@ -85,7 +108,8 @@ fn peaks(design: &Design, values: &[f64], bar: f64) -> Vec<Peak> {
         let (position, gain, top) = peaks.swap_remove(argmax(peaks.iter().map(|peak| peak.2)));
         // Side lobes fall off with the square of the distance, in cycles.
         peaks.retain(|peak| peak.2 * ((peak.0 - position) / per_cycle).powi(2) > 0.5 * top);
-        let period = tidy_period(design, length as f64 / position / resolution(design), gain);
+        let period =
+            tidy_period(design, grid.span, length as f64 / position / grid.resolution, gain);
         if period.is_finite() && period >= 2.0 {
             found.push(Peak { period, gain, power: top });
         }
@@ -100,7 +124,9 @@ pub(super) fn from_periodogram(screen: &Screen<'_>, evidence: &Evidence) -> Vec<
     let (design, bar) =
         (screen.design, screen.bar(&evidence.chain(Family::Season { period: 2.5 }), 2));
     let mut found = Vec::new();
-    for Peak { period, gain, power } in peaks(design, &evidence.values, 1.3 * bar) {
+    for Peak { period, gain, power } in
+        peaks(design, &Grid::whole(design), &evidence.values, 1.3 * bar)
+    {
         found.extend(screen.propose(evidence.chain(Family::Season { period }), gain, 2, 4));
         if period >= 4.0 && gain > STRONG * bar && design.encoding.span > FEWEST_SHIFTS * period {
             let (shift, explained) = best_shift(design, evidence, period, 0.03 + 3.0 / gain.sqrt());
@@ -110,6 +136,28 @@ pub(super) fn from_periodogram(screen: &Screen<'_>, evidence: &Evidence) -> Vec<
                     found.extend(screen.propose(shift.clone().into(), gain, 1, 1));
                 }
                 found.extend(screen.propose(evidence.chain(shift), gain, 1, 1));
+            }
+        }
+    }
+    found
+}
+
+/// The seasons of each run. Across a long gap, a season blurs or starts anew.
+pub(super) fn within_runs(screen: &Screen<'_>, evidence: &Evidence) -> Vec<Proposal> {
+    let (design, mut found) = (screen.design, Vec::new());
+    let bar = screen.bar(&Family::Season { period: 2.5 }.into(), 2);
+    for rows in design.runs().into_iter().filter(|_| screen.tuning.uses(Part::Runs)) {
+        let parent = Some(Shape::during(design, &rows));
+        for Peak { period, gain, .. } in
+            peaks(design, &Grid::new(design, rows), &evidence.values, 1.3 * bar)
+        {
+            for parent in [None, parent.clone()] {
+                found.extend(screen.propose(
+                    Chain { parent, family: Family::Season { period } },
+                    gain,
+                    2,
+                    4,
+                ));
             }
         }
     }
@@ -126,7 +174,7 @@ pub(in crate::regression::search) fn plain_seasons(
         let season = Family::Season { period: peak.period };
         Terms { count: season.capacity(design).min(2), chain: season.into() }
     };
-    peaks(design, values, bar)
+    peaks(design, &Grid::whole(design), values, bar)
         .into_iter()
         .map(first)
         .filter(|terms| terms.chain.repeats_often(design))
@@ -134,8 +182,8 @@ pub(in crate::regression::search) fn plain_seasons(
 }
 
 /// A calendar or whole period, if one is within the error of an estimate with this `gain`.
-fn tidy_period(design: &Design, estimate: f64, gain: f64) -> f64 {
-    let cycles = |period: f64| design.encoding.span / period;
+fn tidy_period(design: &Design, span: f64, estimate: f64, gain: f64) -> f64 {
+    let cycles = |period: f64| span / period;
     let error = 0.02 + gain.sqrt().recip();
     let near =
         |period: f64, errors: f64| (cycles(period) - cycles(estimate)).abs() < errors * error;
@@ -167,23 +215,46 @@ fn add_rows(values: &[f32], width: usize) -> Vec<f32> {
     sums
 }
 
+/// Likewise, for rows too sparse for a grid.
+fn fold_sparse(ticks: &[f64], values: &[f64], period: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; period];
+    ticks
+        .iter()
+        .zip(values)
+        .for_each(|(tick, &value)| sums[(tick + 0.5) as usize % period] += value as f32);
+    sums
+}
+
 /// The whole period whose phases differ most.
 pub(super) fn from_folding(screen: &Screen<'_>, evidence: &Evidence) -> Option<Proposal> {
-    let points = grid_points(screen.design);
-    if resolution(screen.design) < 1.0 || !screen.tuning.uses(Part::Folding) {
+    let (design, grid) = (screen.design, Grid::whole(screen.design));
+    if !screen.tuning.uses(Part::Folding) {
         return None;
     }
-    let [values, masses] =
-        [&evidence.values, &evidence.mass].map(|v| on_grid(screen.design, v, points));
+    let both = [&evidence.values, &evidence.mass];
+    let laid = (grid.resolution == 1.0).then(|| both.map(|values| grid.lay(values, grid.points())));
     let propose = |whole: usize| {
-        let (values, masses) =
-            dispatch!(screen.design.level, _ => (fold(&values, whole), fold(&masses, whole)));
+        let [values, masses] = match &laid {
+            Some([values, masses]) => {
+                dispatch!(design.level, _ => [fold(values, whole), fold(masses, whole)])
+            }
+            None => both.map(|values| fold_sparse(&design.ticks, values, whole)),
+        };
         let phases = values.iter().zip(&masses).filter(|&(_, &mass)| mass > 0.0);
         let squares: f64 = phases.map(|(value, mass)| f64::from(value * value / mass)).sum();
         let season = evidence.chain(Family::Season { period: whole as f64 });
         screen.propose(season, squares / evidence.variance, whole - 1, whole - 1)
     };
-    let periods = (2..=LONGEST_FOLD).chain(LONG_FOLDS).filter(|period| 2 * period <= points);
+    // The local clock draws a week with far fewer terms.
+    let week = if design.calendar.time_of_day.is_empty() {
+        f64::INFINITY
+    } else {
+        7.0 * design.calendar.steps_in_day
+    };
+    let points = if laid.is_some() { grid.points() } else { design.rows() };
+    let periods = (2..=LONGEST_FOLD)
+        .chain(LONG_FOLDS)
+        .filter(|&period| 2 * period <= points && period as f64 % week != 0.0);
     periods
         .filter_map(propose)
         .reduce(|best, next| if next.margin > best.margin { next } else { best })

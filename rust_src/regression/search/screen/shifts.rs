@@ -6,6 +6,7 @@ use crate::regression::design::Design;
 use crate::regression::terms::Family;
 
 const BINS_PER_STEP: f64 = 8.0;
+const LONGEST_TRUSTED: f64 = 24.0;
 const MOST_BINS: usize = 2048;
 /// Periods tried on each side of the best so far, in each of two passes.
 const REACH: i32 = 5;
@@ -21,7 +22,10 @@ pub(super) fn best_shift(
 ) -> (Family, f64) {
     let span = design.encoding.span;
     let mut best = (period, at_period(design, evidence, period));
-    if period.fract() != 0.0 {
+    // A long period is easily rounded to a whole one by mistake.
+    if period.fract() != 0.0
+        || (period > LONGEST_TRUSTED && !design.calendar.periods.contains(&period))
+    {
         for spacing in [slack / f64::from(REACH), slack / f64::from(REACH * REACH)] {
             let cycles = span / best.0;
             for step in (-REACH..=REACH).filter(|&step| step != 0) {
