@@ -132,6 +132,7 @@ pub fn granger_test<'a>(
         &prepare(z.view(), &timeline, &hints, options)?,
         columns,
         x_columns,
+        tested,
         null,
         options,
     )?;

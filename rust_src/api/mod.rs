@@ -83,7 +83,7 @@ pub fn independence_test<'a>(
     let no_z = Array2::zeros((rows, 0));
     let z = z.map_or(no_z.view(), |z| z.reborrow());
     let regression = prepare(z, &timeline(time, rows)?.with_calendar(calendar)?, &hints, options)?;
-    regress_and_test(&regression, columns, x.ncols(), |_| Null::SameTime, options)
+    regress_and_test(&regression, columns, x.ncols(), 1, |_| Null::SameTime, options)
 }
 
 /// Tests residuals from regressions of your own: steps 3 to 10.
@@ -180,18 +180,22 @@ fn prepare(
     Regression::new(z, timeline, hints, options.standardize, tuning, &options.runtime)
 }
 
-/// All ten steps on `columns`, of which the first `x_columns` are X. `null` is told which of those
-/// have noise.
+/// All ten steps on `columns`, of which the first `x_columns` are X, in groups of `lags` of one
+/// series. `null` is told which of those have noise.
 fn regress_and_test(
     regression: &Regression,
     columns: Vec<Vec<f64>>,
     x_columns: usize,
+    lags: usize,
     null: impl FnOnce(&[usize]) -> Null,
     options: &Options,
 ) -> Result<Report> {
     let (runtime, count) = (&options.runtime, columns.len());
+    let leader = |index: usize| if index < x_columns { index - index % lags } else { index };
+    let leaders = Vec::from_iter((0..count).map(leader));
+    let values = |index: usize| Ok(columns[index].clone());
     let selections =
-        runtime.map(count, |index| regression.select(columns[index].clone(), count, runtime))?;
+        regression.select_all(values, &leaders, count - x_columns + x_columns / lags, runtime)?;
     drop(columns);
     let Fit { residuals, findings, .. } = regression.fit(&Vec::from_iter(&selections), runtime)?;
     drop(selections);

@@ -117,19 +117,25 @@ impl Regression {
     }
 
     /// Chooses terms for each column, which will be fitted with `pooled` columns in all.
+    /// `leaders` holds the number of the first column that is a lag of the same series.
     fn select(
         this: &Bound<'_, Self>,
         columns: Vec<PyReadonlyArray1<'_, f64>>,
+        leaders: Vec<usize>,
         pooled: usize,
         runtime: &Runtime,
     ) -> PyResult<Vec<Selection>> {
         let (regression, columns) =
             (&this.get().0, Vec::from_iter(columns.iter().map(|c| c.as_array())));
         let selections = runtime.run(this.py(), |runtime| {
-            runtime.map(columns.len(), |index| {
-                let values = checked_column(columns[index], Input::Y, regression.rows())?;
-                regression.select(values, pooled, &runtime)
-            })
+            require(
+                leaders.len() == columns.len(),
+                "leaders",
+                "one for each column",
+                leaders.len(),
+            )?;
+            let values = |index: usize| checked_column(columns[index], Input::Y, regression.rows());
+            regression.select_all(values, &leaders, pooled, &runtime)
         })?;
         let wrap = |selection| Selection { selection, regression: this.clone().unbind() };
         Ok(selections.into_iter().map(wrap).collect())

@@ -40,28 +40,11 @@ pub enum Finding {
 }
 
 /// The findings behind `chains`, in a fixed order and without repeats.
-///
-/// A doubtful season, break or wave is worth removing, but only a clear one is worth reporting.
 pub(super) fn findings<'a>(
     design: &Design,
-    chains: impl Iterator<Item = (&'a Chain, bool)>,
+    chains: impl Iterator<Item = &'a Chain>,
 ) -> Vec<Finding> {
-    let dated = |found: &Finding| {
-        matches!(
-            found,
-            Finding::Season { .. }
-                | Finding::DriftingSeason
-                | Finding::TimeOfDay
-                | Finding::Calendar { .. }
-                | Finding::Days { .. }
-                | Finding::Break { .. }
-                | Finding::Wave { .. }
-        )
-    };
-    let reported = |(chain, clear)| {
-        describe(design, chain).into_iter().filter(move |found| clear || !dated(found))
-    };
-    let mut found: Vec<Finding> = chains.flat_map(reported).collect();
+    let mut found = Vec::from_iter(chains.flat_map(|chain| describe(design, chain)));
     found.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     // X and Y each place a shared season or break by themselves, so the two differ a little.
     let spans =

@@ -18,7 +18,7 @@ use super::noise::Filter;
 use super::projection::Projection;
 use super::residual::{Absorbed, NoNoise, Residual};
 use super::search::{Choice, Search, hidden_power};
-use super::selection::{Column, Selection, choose, switches};
+use super::selection::{Column, Selection, choose, corroborated, switches};
 use super::shocks::Shocks;
 use super::surplus::surplus;
 use super::terms::{Terms, total_count};
@@ -77,10 +77,13 @@ impl Regression {
     }
 
     /// Chooses terms for one finite column, which will be fitted with `pooled` columns in all.
+    ///
+    /// Another lag of the `leader`'s series has the same terms in time, and is not searched for more.
     pub fn select(
         &self,
         mut values: Vec<f64>,
         pooled: usize,
+        leader: Option<&Selection>,
         runtime: &Runtime,
     ) -> Result<Selection> {
         let first = values[0];
@@ -92,9 +95,32 @@ impl Regression {
             self.design.encoding.covariates.iter().map(|covariate| covariate.units.rounding());
         let rounding = (2.0 * inputs.fold(units.rounding(), f64::max)).clamp(FIT_PRECISION, 1e-3);
         let switches = switches(&target) && self.tuning.uses(Part::Switches);
-        let choice =
-            choose(Search { local: !switches, ..self.search(&target, rounding, pooled, runtime) })?;
+        let search = Search { local: !switches, ..self.search(&target, rounding, pooled, runtime) };
+        let leader = leader.and_then(Selection::varying).filter(|leader| !leader.choice.exact);
+        let choice = match leader {
+            Some(leader) => search.following(&leader.choice)?,
+            None => choose(search)?,
+        };
         Ok(Selection::Varying(Column { units, target, choice, rounding, switches }))
+    }
+
+    /// Likewise for many columns. `leaders` holds each one's leader, or its own number.
+    pub fn select_all(
+        &self,
+        values: impl Fn(usize) -> Result<Vec<f64>> + Sync,
+        leaders: &[usize],
+        pooled: usize,
+        runtime: &Runtime,
+    ) -> Result<Vec<Selection>> {
+        let select = |index, leader| self.select(values(index)?, pooled, leader, runtime).map(Some);
+        let led = runtime.map(leaders.len(), |index| {
+            if leaders[index] == index { select(index, None) } else { Ok(None) }
+        })?;
+        let others = runtime.map(leaders.len(), |index| match led[index] {
+            None => select(index, led.get(leaders[index]).and_then(Option::as_ref)),
+            Some(_) => Ok(None),
+        })?;
+        Ok(led.into_iter().zip(others).filter_map(|(led, other)| led.or(other)).collect())
     }
 
     fn search<'a>(
@@ -113,6 +139,7 @@ impl Regression {
             pooled,
             reweight: *standardize,
             local: true,
+            in_time: true,
             hidden_power: hidden_power(design, target),
             rounding,
             runtime,
@@ -124,16 +151,11 @@ impl Regression {
             (&self.design, Vec::from_iter(selections.iter().filter_map(|s| s.varying())));
         let choices = runtime
             .map(columns.len(), |index| self.beside_switches(columns[index], &columns, runtime))?;
+        let choices = corroborated(choices);
         let mut terms = pooled_terms(design, &self.required, &choices);
         let (share, most) = self.tuning.fullest;
         let most = most.min((share * design.rows() as f64) as usize);
         merge(&mut terms, &surplus(design, &self.tuning, &choices), most);
-        if std::env::var("DBG").is_ok() {
-            for c in &choices {
-                eprintln!("COL {}", crate::regression::terms::show(&c.terms));
-            }
-            eprintln!("ALL {} {}", total_count(&terms), crate::regression::terms::show(&terms));
-        }
         let plain = Projection::new(design, &terms, runtime)?;
         let fitted = runtime
             .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
@@ -157,10 +179,9 @@ impl Regression {
         };
         let (models, residuals) = selections.iter().filter_map(place).unzip();
         let found = choices.iter().flat_map(|choice| choice.terms.iter().zip(&choice.evidence));
-        let findings = findings(
-            design,
-            found.map(|(terms, &evidence)| (&terms.chain, evidence > self.tuning.clear)),
-        );
+        // A doubtful term is worth removing, but only a clear one is worth reporting.
+        let clear = found.filter(|&(_, &evidence)| evidence > self.tuning.clear);
+        let findings = findings(design, clear.map(|(terms, _)| &terms.chain));
         Ok(Fit { models, residuals, absorbed, findings })
     }
 

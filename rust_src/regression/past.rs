@@ -61,7 +61,8 @@ impl Past {
             runtime,
         )?;
         let fits = runtime.map(width, |column| {
-            regression.fit(&[&regression.select(columns[column].clone(), 1, runtime)?], runtime)
+            regression
+                .fit(&[&regression.select(columns[column].clone(), 1, None, runtime)?], runtime)
         })?;
         let anomalies = Vec::from_iter(fits.into_iter().map(|mut fit| {
             let mut values = fit

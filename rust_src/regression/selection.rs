@@ -1,5 +1,7 @@
 //! One column of X or Y, with the terms and the noise chosen for it.
 
+use std::sync::Arc;
+
 use super::chunk::Padded;
 use super::search::{Choice, Search};
 use super::terms::total_count;
@@ -49,4 +51,24 @@ pub(super) fn choose(search: Search<'_>) -> Result<Choice> {
     let local = searched.iter().any(|terms| terms.chain.is_local_in_time());
     let copied = choice.exact && local && changes(search.target) <= 6 * total_count(searched);
     if copied { Search { local: false, ..search }.run() } else { Ok(choice) }
+}
+
+/// Drops the breaks and waves that won narrowly in one column and show in no other.
+///
+/// They are then more likely a random swing, which may be the very link that is sought. And if
+/// they are real but not shared, they cannot make a false one.
+pub(super) fn corroborated(mut choices: Vec<Choice>) -> Vec<Choice> {
+    let is_local =
+        |choice: &Choice| choice.terms.iter().any(|terms| terms.chain.is_local_in_time());
+    let leaders = || choices.iter().filter(|choice| !choice.follows);
+    let alone = leaders().count() > 1 && leaders().filter(|choice| is_local(choice)).count() == 1;
+    // Its other lags were fitted on its terms.
+    if alone && choices.iter().all(|choice| !choice.follows || !is_local(choice)) {
+        for choice in &mut choices {
+            if let Some(runner_up) = choice.runner_up.take() {
+                *choice = Arc::unwrap_or_clone(runner_up);
+            }
+        }
+    }
+    choices
 }

@@ -9,9 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::basis::surface::terms_up_to;
 use super::design::Design;
 use super::search::Choice;
-use super::terms::{Chain, Family, Terms};
+use super::terms::{Chain, Family, Shape, Terms};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
+use crate::data::CodeKind;
 use crate::math::sums::dot;
 
 /// A surface spans at most this many covariates; no sample is large enough for more.
@@ -21,34 +22,52 @@ const COLLINEAR: f64 = 1e-4;
 
 /// The surplus for columns that made these `choices`, the most needed first.
 pub(super) fn surplus(design: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> {
-    let rules: [(Part, Rule); 5] = [
+    let rules: [(Part, Rule); 6] = [
         (Part::Surplus, asked_for),
         (Part::SharperSeasons, sharper_seasons),
+        (Part::Calendar, hours_of_special_days),
         (Part::Siblings, siblings),
         (Part::Surface, surface),
         (Part::WanderingSlopes, wandering_slopes),
     ];
+    let choices = &Vec::from_iter(choices.iter().filter(|choice| !choice.follows));
     let rules = rules.into_iter().filter(|&(part, _)| tuning.undersmooths(part));
     let mut all = Vec::from_iter(rules.flat_map(|(_, rule)| {
         let mut terms = rule(design, tuning, choices);
         terms.sort_by(|a, b| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal));
         terms
     }));
+    // The bias is the product of two misfits, so one intricate column alone does no harm.
+    let intricate = |choice: &&&Choice| {
+        let found =
+            choice.terms.iter().zip(&choice.evidence).filter(|(_, evidence)| evidence.is_finite());
+        found
+            .map(|(terms, _)| terms)
+            .chain(&choice.surplus)
+            .any(|terms| !terms.chain.covariates().is_empty())
+    };
+    if choices.iter().filter(intricate).count() < choices.len().min(2) {
+        all.retain(|terms| terms.chain.covariates().is_empty());
+    }
     all.iter_mut()
         .for_each(|terms| terms.count = terms.count.min(terms.chain.family.capacity(design)));
     all
 }
 
-type Rule = fn(&Design, &Tuning, &[Choice]) -> Vec<Terms>;
+type Rule = fn(&Design, &Tuning, &[&Choice]) -> Vec<Terms>;
 
-fn asked_for(_: &Design, _: &Tuning, choices: &[Choice]) -> Vec<Terms> {
+fn asked_for(_: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     choices.iter().flat_map(|choice| choice.surplus.clone()).collect()
 }
 
 /// More harmonics for each season, and room for its edges to lie a row off.
-fn sharper_seasons(_: &Design, _: &Tuning, choices: &[Choice]) -> Vec<Terms> {
+fn sharper_seasons(design: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     let mut found = Vec::new();
-    for Terms { chain, count } in choices.iter().flat_map(|choice| &choice.terms) {
+    for Terms { chain, count } in choices
+        .iter()
+        .flat_map(|choice| &choice.terms)
+        .filter(|terms| terms.chain.repeats_often(design) || terms.chain.is_dated(design))
+    {
         let mut add =
             |family, count| found.push(Terms { chain: Chain { family, ..chain.clone() }, count });
         match (&chain.parent, chain.family.clone()) {
@@ -73,6 +92,27 @@ fn sharper_seasons(_: &Design, _: &Tuning, choices: &[Choice]) -> Vec<Terms> {
     found
 }
 
+/// A special day has a daily pattern of its own.
+fn hours_of_special_days(design: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
+    let all = || choices.iter().flat_map(|choice| choice.terms.iter().chain(&choice.surplus));
+    let patterns = all().filter(|terms| matches!(terms.chain.family, Family::TimeOfDay { .. }));
+    let Some(pattern) = patterns.max_by_key(|terms| terms.count) else { return Vec::new() };
+    let special = |terms: &&Terms| match terms.chain.family {
+        Family::Flag { code, .. } | Family::Count { code } => {
+            design.calendar.codes[code].kind != CodeKind::Weekday
+        }
+        _ => false,
+    };
+    let own_pattern = |day: &Terms| Terms {
+        chain: Chain {
+            parent: Some(Shape::single(day.chain.family.clone())),
+            ..pattern.chain.clone()
+        },
+        count: pattern.count,
+    };
+    all().filter(special).map(own_pattern).collect()
+}
+
 /// The covariates of a chain, and whether it also moves with time.
 fn inputs(chain: &Chain) -> (Vec<usize>, bool) {
     let (time, covariates): (Vec<_>, _) = chain.variables().into_iter().partition(|&v| v == TIME);
@@ -80,7 +120,7 @@ fn inputs(chain: &Chain) -> (Vec<usize>, bool) {
 }
 
 /// For each covariate, the most terms that any column spent on its curve, or on its drift.
-fn spent(choices: &[Choice], on_drift: bool) -> BTreeMap<usize, usize> {
+fn spent(choices: &[&Choice], on_drift: bool) -> BTreeMap<usize, usize> {
     let mut most = BTreeMap::new();
     for choice in choices {
         let mut own = BTreeMap::new();
@@ -100,7 +140,7 @@ fn spent(choices: &[Choice], on_drift: bool) -> BTreeMap<usize, usize> {
 }
 
 /// Once many covariates have a curve, or a drifting slope, each gets a longer one.
-fn siblings(design: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> {
+fn siblings(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     let mut found = Vec::new();
     for on_drift in [false, true] {
         let spent = spent(choices, on_drift);
@@ -125,7 +165,7 @@ fn siblings(design: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> 
 }
 
 /// A slope that took many terms to follow wanders at every speed.
-fn wandering_slopes(_: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> {
+fn wandering_slopes(_: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     let wandering =
         spent(choices, true).into_iter().filter(|&(_, terms)| terms >= tuning.wandering);
     let follow = |(variable, terms): (usize, usize)| Terms {
@@ -136,7 +176,7 @@ fn wandering_slopes(_: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Term
 }
 
 /// Covariates that act jointly in several ways get every smooth function of them.
-fn surface(design: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> {
+fn surface(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     let mut evidence = BTreeMap::new();
     let mut most_joint = 0;
     for choice in choices {
@@ -162,7 +202,7 @@ fn surface(design: &Design, tuning: &Tuning, choices: &[Choice]) -> Vec<Terms> {
         let covariates = terms.chain.covariates();
         !covariates.is_empty() && covariates.iter().all(|v| variables.contains(v))
     };
-    let used = |choice: &Choice| {
+    let used = |choice: &&Choice| {
         choice.terms.iter().filter(within).map(|terms| terms.count).sum::<usize>()
     };
     let variables = Vec::from_iter(variables.iter().copied());

@@ -13,6 +13,9 @@ use super::chunk::{Chunk, Padded, chunk_rows};
 use super::design::Design;
 use super::variable::TIME;
 
+/// A season with fewer cycles than this could be a slow random swing.
+const OFTEN: f64 = 7.0;
+
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
 #[cfg_attr(feature = "python", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Family {
@@ -326,13 +329,22 @@ impl Chain {
         effects.any(|shape| shape.0.iter().any(|(part, _)| part == other))
     }
 
+    /// Whether the rows' dates alone suggest it.
+    pub fn is_dated(&self, design: &Design) -> bool {
+        match self.family {
+            Family::Season { period } => design.calendar.periods.contains(&period),
+            Family::TimeOfDay { .. } | Family::Cycle { .. } | Family::Count { .. } => true,
+            _ => false,
+        }
+    }
+
     /// Whether it is a season with too many cycles to be mistaken for a slow swing.
     pub fn repeats_often(&self, design: &Design) -> bool {
         match self.family {
             Family::Season { period } | Family::Pulse { period, .. } => {
-                design.encoding.span > 5.0 * period
+                design.encoding.span > OFTEN * period
             }
-            Family::TimeOfDay { .. } => design.encoding.span > 5.0 * design.calendar.steps_in_day,
+            Family::TimeOfDay { .. } => design.encoding.span > OFTEN * design.calendar.steps_in_day,
             _ => false,
         }
     }
@@ -442,30 +454,4 @@ fn sorted_set(variables: impl Iterator<Item = usize>) -> Vec<usize> {
     variables.sort_unstable();
     variables.dedup();
     variables
-}
-
-pub(super) fn show(terms: &[Terms]) -> String {
-    //DBG
-    fn c(ch: &Chain) -> String {
-        let f = match &ch.family {
-            Family::Fitted(_) => format!("Fit{:?}", ch.family.variables()),
-            Family::Index { first, .. } => format!("Index{first}"),
-            Family::Surface { variables, .. } => format!("Surf{variables:?}"),
-            f => format!("{f:.2?}").replace("variable: ", "").replace(" ", ""),
-        };
-        match &ch.parent {
-            Some(p) if p.0.len() == 1 => format!("{}*{f}", c(&p.0[0].0)),
-            Some(p) => format!("Eff{:?}*{f}", p.variables()),
-            None => f,
-        }
-    }
-    terms
-        .iter()
-        .filter(|t| {
-            t.chain.parent.is_some()
-                || !matches!(t.chain.family, Family::Linear { .. } | Family::Constant)
-        })
-        .map(|t| format!("{}x{}", c(&t.chain), t.count))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -116,6 +116,8 @@ pub(crate) struct Tuning {
     pub flag: f64,
     /// A chain is looked at when its estimated gain reaches this share of its penalty.
     pub lenience: f64,
+    /// Effects of covariates are screened on shocks clipped at this many deviations.
+    pub clip: f64,
     /// New terms looked at in one round, and the most rounds.
     pub new_terms: usize,
     pub rounds: usize,
@@ -125,6 +127,8 @@ pub(crate) struct Tuning {
     pub hiding: f64,
     /// Breaks or waves must bring that down to this.
     pub explained: f64,
+    /// Those that win by less than this need another column to have some too.
+    pub decisive: f64,
     /// What each term of a smooth challenger must win by, since enough of them mimic any noise.
     pub smooth_margin: f64,
     /// From this many breaks, special days or curves on, more are likely.
@@ -147,7 +151,7 @@ pub(crate) struct Tuning {
     /// The lags of the noise that terms must beat, and of a series smoother than those can draw.
     pub lags: usize,
     pub lags_if_smooth: usize,
-    /// A season, break or wave is reported if it gains this many times its penalty, which counts
+    /// A chain is reported if it gains this many times its penalty, which counts
     /// as at least `least_reported`.
     pub clear: f64,
     pub least_reported: f64,
@@ -170,11 +174,13 @@ impl Default for Tuning {
             pulse: 16.0,
             flag: 2.0,
             lenience: 0.6,
+            clip: 3.0,
             new_terms: 48,
             rounds: 12,
             most_terms: 300,
             hiding: 3.0,
             explained: 5.0,
+            decisive: 12.0,
             smooth_margin: 2.0,
             many: 4,
             bias: 0.5,

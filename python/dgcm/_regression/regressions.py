@@ -43,6 +43,14 @@ class Residuals(NamedTuple):
     skipped: tuple[NoNoiseError, ...]
 
 
+class _Key(NamedTuple):
+    """A column of X or Y, and the identity of the learner that it went through."""
+
+    variable: Variable
+    in_y: bool
+    learner: int
+
+
 class Regressions:
     """Regresses samples of one dataset, and shares the work between those with the same Z."""
 
@@ -81,7 +89,7 @@ class Regressions:
         sieved = [i for i, one in enumerate(learners) if one is None or self._standardize]
         fitted, words = {}, tuple[str, ...]()
         if sieved:
-            keyed = {(tested[i].variable, id(learners[i])): columns[i] for i in sieved}
+            keyed = {_Key(tested[i].variable, i >= split, id(learners[i])): columns[i] for i in sieved}
             fit, calendar = self._sieve(sample, keyed)
             fitted = dict(zip(sieved, fit.residuals, strict=True))
             names = [z.name for z in sample.z]
@@ -111,7 +119,7 @@ class Regressions:
         """The sieve's fit of any columns on the sample's Z and time, in their own units."""
         runtime = self._budget.runtime
         regression, _ = self._prepare(sample, standardize=False)
-        return regression.fit(regression.select(columns, pooled, runtime), runtime)
+        return regression.fit(regression.select(columns, range(len(columns)), pooled, runtime), runtime)
 
     def _calendar(self, clock: Clock) -> Calendar | None:
         return calendar_of(clock, holidays(self._hints, clock))
@@ -136,19 +144,33 @@ class Regressions:
         return self._learnt[key]
 
     def _sieve(
-        self, sample: Sample, columns: dict[tuple[Variable, int], Floats]
+        self, sample: Sample, columns: dict[_Key, Floats]
     ) -> tuple[_core.Fit, Calendar | None]:
         design, runtime = sample.design_key(), self._budget.runtime
         if design not in self._prepared:
             self._prepared[design] = self._prepare(sample, self._standardize)
             self._held += sample.n_obs * (len(sample.z) + 2)
         regression, calendar = self._prepared[design]
-        keyed = {(design, key, len(columns)): values for key, values in columns.items()}
-        if new := [key for key in keyed if key not in self._selections]:
-            selections = regression.select([keyed[key] for key in new], len(columns), runtime)
-            self._selections.update(zip(new, selections, strict=True))
+        # The lags of one series on one side are selected together, since the nearest leads.
+        groups: dict[Hashable, list[_Key]] = {}
+        for key in sorted(columns, key=lambda key: abs(key.variable.lag)):
+            groups.setdefault((key.variable.column, key.in_y), []).append(key)
+        cached = {
+            key: (design, key.variable, key.learner, group[0].variable, len(groups))
+            for group in groups.values()
+            for key in group
+        }
+        new: list[_Key] = []
+        leaders: list[int] = []
+        for group in groups.values():
+            if any(cached[key] not in self._selections for key in group):
+                leaders += [len(new)] * len(group)
+                new += group
+        if new:
+            selections = regression.select([columns[key] for key in new], leaders, len(groups), runtime)
+            self._selections.update(zip(map(cached.get, new), selections, strict=True))
             self._held += sample.n_obs * len(new)
-        return regression.fit([self._selections[key] for key in keyed], runtime), calendar
+        return regression.fit([self._selections[cached[key]] for key in columns], runtime), calendar
 
 
 @data_errors_as_untestable()
@@ -196,7 +218,7 @@ def fit_each(
     """For prediction: each column fitted on the terms that it selects alone."""
     runtime, told = _core.Runtime(1), specification(hints, clock, for_test=False)
     regression = _prepare(z, clock, calendar, told, standardize, runtime)
-    return [regression.fit([one], runtime) for one in regression.select(columns, 1, runtime)]
+    return [regression.fit([one], runtime) for one in regression.select(columns, range(len(columns)), 1, runtime)]
 
 
 @data_errors_as_untestable()

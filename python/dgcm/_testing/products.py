@@ -60,7 +60,9 @@ def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regres
         for column, residual in columns.items():
             unit = _unit(residual.values)
             factors[side, column, "value"] = residual.with_values(unit)
-            if len(np.unique((sample.x, sample.y)[side][column].values)) > 2: transforms[side, column, "size"] = _ranks(np.abs(_unit(residual.unscaled)).round(7))
+            # The size of a binary outcome's residual tells nothing that its sign does not.
+            if len(np.unique((sample.x, sample.y)[side][column].values)) > 2:
+                transforms[side, column, "size"] = _ranks(np.abs(_unit(residual.unscaled)).round(7))
             for label, weight in weights.items():
                 transforms[side, column, label] = np.tanh(unit / 3) * weight
     fit = regressions.unscaled_fit(sample, list(transforms.values()), pooled=len(transforms))

@@ -18,17 +18,19 @@ const GATHERING_ROUNDS: usize = 3;
 const PRUNING_ROUNDS: usize = 4;
 
 impl Search<'_> {
+    /// The best of `rivals` that beats `incumbent`, and whether it is breaks or waves that only just do.
     pub(super) fn best_challenger(
         &self,
         incumbent: &State,
         rivals: &[Scope],
-    ) -> Result<Option<State>> {
+    ) -> Result<Option<(State, bool)>> {
         let (mut best, mut best_lead) = (None, 0.0);
         for &scope in rivals.iter().filter(|&&scope| self.may_hide(incumbent, scope)) {
             let Some(challenger) = self.challenger(incumbent, scope)? else { continue };
             let lead = self.lead(&challenger, incumbent, scope);
             if lead > best_lead {
-                (best, best_lead) = (Some(challenger), lead);
+                (best, best_lead) =
+                    (Some((challenger, scope.is_local() && lead < self.tuning.decisive)), lead);
             }
         }
         Ok(best)
@@ -43,7 +45,7 @@ impl Search<'_> {
             // In a series that walks, a break is one large shock, which the first search sees.
             Scope::Breaks => (Part::BreakChallenge, slow && !filter.walks() && self.local),
             Scope::Waves => (Part::WaveChallenge, slow && !filter.walks() && self.local),
-            Scope::Trend | Scope::All => (Part::TrendChallenge, slow),
+            Scope::Trend | Scope::All | Scope::Covariates => (Part::TrendChallenge, slow),
         };
         possible && !state.choice.exact && self.tuning.uses(part) && self.tuning.uses(Part::Search)
     }

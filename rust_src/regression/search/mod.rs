@@ -11,6 +11,8 @@ mod penalty;
 mod screen;
 mod subset;
 
+use std::sync::Arc;
+
 use self::candidates::{candidates, standing_chains};
 use self::penalty::Penalties;
 pub(super) use self::penalty::hidden_power;
@@ -22,6 +24,7 @@ use super::gram::{Gram, least_squares};
 use super::noise::Noise;
 use super::terms::{Chain, Family, Shape, Terms, total_count};
 use super::tuning::{Part, Tuning};
+use super::variable::TIME;
 use crate::error::Result;
 use crate::math::sums::{dot, root_mean_square};
 use crate::runtime::Runtime;
@@ -41,6 +44,8 @@ pub(super) struct Search<'a> {
     pub reweight: bool,
     /// Whether terms may be placed at chosen moments.
     pub local: bool,
+    /// Whether terms that move with time are searched for.
+    pub in_time: bool,
     /// A residual smaller than this is rounding noise.
     pub rounding: f64,
     /// See [`hidden_power`].
@@ -59,6 +64,10 @@ pub(super) struct Choice {
     pub noise: Noise,
     /// Whether nothing but rounding is left.
     pub exact: bool,
+    /// Whether its terms in time are another column's.
+    pub follows: bool,
+    /// The model in which its breaks or waves are noise, if that lost narrowly.
+    pub runner_up: Option<Arc<Choice>>,
 }
 
 #[derive(Clone)]
@@ -76,15 +85,27 @@ struct State {
 
 impl Search<'_> {
     pub fn run(&self) -> Result<Choice> {
-        let mut required = self.required.to_vec();
-        for season in self.own_seasons()? {
-            if required.iter().all(|terms| terms.chain != season.chain) {
-                required.push(season);
-            }
-        }
-        let mut choice = Search { required: &required, ..*self }.run_from_required()?;
+        let mut choice = self.run_with(self.own_seasons()?)?;
         choice.evidence[..self.required.len()].fill(f64::INFINITY);
         Ok(choice)
+    }
+
+    /// The search among covariates alone, with the terms in time that the `leader` chose.
+    pub fn following(&self, leader: &Choice) -> Result<Choice> {
+        let in_time = leader.terms.iter().filter(|terms| terms.chain.variables().contains(&TIME));
+        let mut choice = Search { in_time: false, ..*self }.run_with(in_time.cloned().collect())?;
+        // The leader speaks for the series.
+        choice.evidence.fill(0.0);
+        Ok(choice)
+    }
+
+    fn run_with(&self, more: Vec<Terms>) -> Result<Choice> {
+        let mut required = self.required.to_vec();
+        required.extend(
+            more.into_iter()
+                .filter(|more| self.required.iter().all(|terms| terms.chain != more.chain)),
+        );
+        Search { required: &required, ..*self }.run_from_required()
     }
 
     /// The seasons that the column plainly has before any covariate is fitted.
@@ -116,7 +137,15 @@ impl Search<'_> {
         let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
         let evidence = vec![f64::INFINITY; terms.len()];
         let lines = self.state(
-            Choice { terms, evidence, surplus: Vec::new(), noise, exact: false },
+            Choice {
+                terms,
+                evidence,
+                surplus: Vec::new(),
+                noise,
+                exact: false,
+                follows: !self.in_time,
+                runner_up: None,
+            },
             model,
             0.0,
             false,
@@ -124,11 +153,21 @@ impl Search<'_> {
         let variance = root_mean_square(&lines.residual).powi(2);
         let standing = standing_chains(self.design, &lines.model, variance);
 
-        let mut state = self.grow(lines, &standing)?;
-        for rivals in challenge::RIVALS {
-            if let Some(winner) = self.best_challenger(&state, rivals)? {
+        let (mut state, mut runner_up) = (self.grow(lines, &standing)?, None);
+        for rivals in challenge::RIVALS.into_iter().filter(|_| self.in_time) {
+            if let Some((winner, narrowly)) = self.best_challenger(&state, rivals)? {
+                if narrowly {
+                    runner_up = Some(Arc::new(self.finished(state)?));
+                }
                 state = self.grow(winner, &standing)?;
             }
+        }
+        Ok(Choice { runner_up, ..self.finished(state)? })
+    }
+
+    fn finished(&self, state: State) -> Result<Choice> {
+        if !self.in_time {
+            return Ok(state.choice);
         }
         Ok(Choice {
             surplus: [self.near_misses(&state)?, self.link(&state)?].concat(),
@@ -144,7 +183,12 @@ impl Search<'_> {
             }
             let refit = if self.reweight { Noise::refitted } else { Noise::refiltered };
             let noise = refit(&state.choice.noise, &state.residual, self.design, self.tuning);
-            state = self.round(&state, noise, standing, Some(Scope::All))?;
+            state = self.round(
+                &state,
+                noise,
+                standing,
+                Some(if self.in_time { Scope::All } else { Scope::Covariates }),
+            )?;
             if state.settled {
                 break;
             }
@@ -194,7 +238,7 @@ impl Search<'_> {
                 tuning,
                 offered,
                 new,
-                matches!(scope, Scope::All | Scope::Waves),
+                matches!(scope, Scope::All | Scope::Covariates | Scope::Waves),
             );
         }
         self.select(&state.choice.terms, offered, noise, &penalties)
@@ -211,6 +255,7 @@ impl Search<'_> {
             _ => Part::Search,
         };
         self.tuning.uses(part)
+            && (self.in_time || !chain.variables().contains(&TIME))
             && (self.local || !chain.is_local_in_time())
             && (chain.parent.is_none() || self.tuning.uses(Part::Products))
     }
@@ -269,7 +314,15 @@ impl Search<'_> {
             }
         }
         let state = self.state(
-            Choice { terms, evidence, surplus: Vec::new(), noise, exact: false },
+            Choice {
+                terms,
+                evidence,
+                surplus: Vec::new(),
+                noise,
+                exact: false,
+                follows: !self.in_time,
+                runner_up: None,
+            },
             Shape(model),
             subset.penalty(),
             settled,

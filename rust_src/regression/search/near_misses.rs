@@ -38,6 +38,11 @@ impl Search<'_> {
                 found.extend(self.if_biasing(state, vec![cycle], 0.0)?);
             }
         }
+        // A year of many rows costs next to nothing, and persistent noise can hide it.
+        let year = design.calendar.periods.iter().copied().reduce(f64::max);
+        let year = year.filter(|&year| year > LONGEST_CYCLE && design.encoding.span > 1.5 * year);
+        found
+            .extend(year.map(|period| Terms { chain: Family::Season { period }.into(), count: 4 }));
         // Faint curves or drifts in many covariates show only together.
         if design.covariates().len() >= 2 * tuning.many {
             let curve = |variable| Chain::from(Family::Smooth { variable, first: 1 });

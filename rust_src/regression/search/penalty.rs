@@ -129,11 +129,7 @@ impl<'a> Penalties<'a> {
 
     pub fn of(&self, chain: &Chain) -> Penalty {
         let (tuning, log_rows) = (self.tuning, (self.design.rows() as f64).ln());
-        let dated = match chain.family {
-            Family::Season { period } => self.design.calendar.periods.contains(&period),
-            Family::TimeOfDay { .. } | Family::Cycle { .. } | Family::Count { .. } => true,
-            _ => false,
-        };
+        let dated = chain.is_dated(self.design);
         // What was searched for, and whether it is narrow enough to chase an outlier.
         let (searched, local) = match chain.family {
             _ if is_break(chain) => (Some(tuning.step + log_rows - self.break_credit), true),
@@ -162,7 +158,10 @@ impl<'a> Penalties<'a> {
                 / (1 + if nth == 0 { self.bent } else { 0 }) as f64
         };
         let choices: f64 = (0..covariates).map(|nth| 2.0 * picked_from(nth).max(1.0).ln()).sum();
-        let exposure = if local { 1.0 } else { 0.25 * f64::from(chain.parent.is_some()) };
+        let exposure = match local || chain.parent.is_some() {
+            true => 1.0,
+            false => 0.5 * f64::from(!chain.covariates().is_empty()),
+        };
         // The phases of a season, like categories, come in no order of importance.
         let unordered = matches!(
             chain.family,

@@ -179,7 +179,9 @@ pub(super) fn propose(screen: &Screen<'_>, evidence: &Evidence, variable: usize)
     }
 
     let bump_noise = |reach| noise(1.5 * reach as f64 * rows_in_bin);
-    let reaches = ((2.0 / rows_in_bin).ceil() as isize, bins / 3);
+    // A slope cannot be judged on a few rows.
+    let fewest_rows = if evidence.parent.is_some() { 8.0 } else { 2.0 };
+    let reaches = ((fewest_rows / rows_in_bin).ceil() as isize, bins / 3);
     let bump_bar = bar(Family::Bump { variable, centre: 0.0, width: 1.0 });
     for peak in peaks(|reach| profile.bumps(reach), bump_noise, reaches, bump_bar, most / 2) {
         let centre = (peak.boundary as f64 - 0.5) * along.bin_width() - 1.0;

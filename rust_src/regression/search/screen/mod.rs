@@ -33,6 +33,7 @@ const TREND_DEGREES: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scope {
     All,
+    Covariates,
     Seasons,
     Breaks,
     Waves,
@@ -123,7 +124,12 @@ impl Screen<'_> {
             )
         };
         let mut found = match scope {
-            Scope::All => self.everything(raw, runtime)?,
+            Scope::All => {
+                let mut found = self.in_time(raw);
+                found.extend(self.effects(scope, runtime)?);
+                found
+            }
+            Scope::Covariates => self.effects(scope, runtime)?,
             Scope::Seasons => {
                 let mut found = seasons::with_drift(self, seasons::from_periodogram(self, &raw));
                 found.extend(seasons::within_runs(self, &raw));
@@ -140,25 +146,35 @@ impl Screen<'_> {
         Ok(found.into_iter().map(|proposal| proposal.terms).collect())
     }
 
-    fn everything(&self, raw: Evidence, runtime: &Runtime) -> Result<Vec<Proposal>> {
-        let scores = &self.noise.scores(self.shocks, self.design);
+    /// Breaks, waves, seasons and the calendar.
+    fn in_time(&self, raw: Evidence) -> Vec<Proposal> {
+        if self.design.encoding.span == 0.0 {
+            return Vec::new();
+        }
+        let whitened = Evidence::new(self, None, &self.noise.scores(self.shocks, self.design));
+        let mut found = match self.noise.filter.walks() {
+            true => edges::jumps(self, &whitened),
+            false => edges::propose(self, &raw, TIME),
+        };
+        found.extend(seasons::from_periodogram(self, &raw));
+        found.extend(seasons::within_runs(self, &raw));
+        found.extend(seasons::from_folding(self, &whitened));
+        if self.tuning.uses(Part::Calendar) {
+            found.extend(calendar::propose(self, &whitened));
+        }
+        found
+    }
+
+    /// Curves, products, and changes in what is fitted already.
+    fn effects(&self, scope: Scope, runtime: &Runtime) -> Result<Vec<Proposal>> {
+        // A term that only an outlier or two would pay for comes and goes with the sample.
+        let most = self.tuning.clip * self.variance.sqrt();
+        let clipped = Vec::from_iter(self.shocks.iter().map(|shock| shock.clamp(-most, most)));
+        let scores = &self.noise.scores(&clipped, self.design);
         let effects = products::effects(self, runtime)?;
         let mut found = products::propose(self, &effects, scores, runtime)?;
 
         let whitened = Evidence::new(self, None, scores);
-        if self.design.encoding.span > 0.0 {
-            found.extend(match self.noise.filter.walks() {
-                true => edges::jumps(self, &whitened),
-                false => edges::propose(self, &raw, TIME),
-            });
-            found.extend(seasons::from_periodogram(self, &raw));
-            found.extend(seasons::within_runs(self, &raw));
-            found.extend(seasons::from_folding(self, &whitened));
-        }
-        if self.tuning.uses(Part::Calendar) {
-            found.extend(calendar::propose(self, &whitened));
-        }
-        drop(raw);
         for variable in self.design.covariates() {
             runtime.checkpoint()?;
             found.extend(edges::propose(self, &whitened, variable));
@@ -173,7 +189,7 @@ impl Screen<'_> {
             .filter(|effect| effect.is_seasonal() || effect.variables() != [TIME]);
         for parent in slopes
             .chain(effects.take(MOST_SCANNED_EFFECTS))
-            .filter(|_| self.tuning.uses(Part::ChangingEffects))
+            .filter(|_| scope == Scope::All && self.tuning.uses(Part::ChangingEffects))
         {
             runtime.checkpoint()?;
             let evidence = Evidence::new(self, Some(&parent), scores);
