@@ -128,7 +128,11 @@ class Regression:
         runtime: Runtime,
     ) -> Regression: ...
     def select(
-        self, columns: Sequence[NDArray[np.float64]], leaders: Sequence[int], pooled: int, runtime: Runtime
+        self,
+        columns: Sequence[NDArray[np.float64]],
+        leaders: Sequence[int],
+        pooled: int,
+        runtime: Runtime,
     ) -> list[Selection]: ...
     def fit(self, selections: Sequence[Selection], runtime: Runtime) -> Fit: ...
 

@@ -1,7 +1,8 @@
 //! What the regression found, in the caller's terms.
 
 use super::design::Design;
-use super::terms::{Chain, Family};
+use super::family::Family;
+use super::terms::Chain;
 use super::variable::TIME;
 
 /// A kind of structure that the regression took out of X or Y.

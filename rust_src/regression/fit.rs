@@ -1,7 +1,4 @@
 //! Steps 1 and 2: every column fitted on the terms that any of them selected.
-//!
-//! The statistic's bias is the product of the two fitting errors, so a term that only one side
-//! noticed is worth removing from both.
 
 use std::sync::Arc;
 
@@ -15,25 +12,22 @@ use super::gram::least_squares;
 use super::hints::Hints;
 use super::model::Model;
 use super::noise::Filter;
+use super::pooling::pooled_terms;
 use super::projection::Projection;
 use super::residual::{Absorbed, NoNoise, Residual};
 use super::search::{Choice, Search, hidden_power};
 use super::selection::{Column, Selection, choose, corroborated, switches};
 use super::shocks::Shocks;
-use super::surplus::surplus;
-use super::terms::{Terms, total_count};
+use super::terms::Terms;
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::data::{Timeline, Units};
 use crate::error::Result;
-use crate::math::sums::root_mean_square;
-use crate::math::sums::{dot, normalize};
+use crate::math::sums::{dot, normalize, root_mean_square};
 use crate::runtime::Runtime;
 
 /// Residuals below this share of a column's spread cannot be told from the fit's own rounding.
 const FIT_PRECISION: f64 = 3e-7;
-/// Pooling never takes the terms past this number, nor past half the rows.
-const MOST_POOLED_TERMS: usize = 800;
 const MOST_NEIGHBOURS: usize = 100;
 
 /// What steps 1 and 2 return, with one model and one residual for each column.
@@ -78,7 +72,7 @@ impl Regression {
 
     /// Chooses terms for one finite column, which will be fitted with `pooled` columns in all.
     ///
-    /// Another lag of the `leader`'s series has the same terms in time, and is not searched for more.
+    /// Another lag of the `leader`'s series takes its terms in time, and gets no more.
     pub fn select(
         &self,
         mut values: Vec<f64>,
@@ -152,10 +146,7 @@ impl Regression {
         let choices = runtime
             .map(columns.len(), |index| self.beside_switches(columns[index], &columns, runtime))?;
         let choices = corroborated(choices);
-        let mut terms = pooled_terms(design, &self.required, &choices);
-        let (share, most) = self.tuning.fullest;
-        let most = most.min((share * design.rows() as f64) as usize);
-        merge(&mut terms, &surplus(design, &self.tuning, &choices), most);
+        let terms = pooled_terms(design, &self.tuning, &self.required, &choices);
         let plain = Projection::new(design, &terms, runtime)?;
         let fitted = runtime
             .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
@@ -262,35 +253,6 @@ impl Regression {
         }
         let weights = weights.map(|weights| weights.to_vec());
         Ok((model, Ok(Residual { values, weights, shocks, absorbed: Arc::default() })))
-    }
-}
-
-/// The union of the selections, in an order that does not depend on theirs.
-fn pooled_terms(design: &Design, required: &[Terms], choices: &[Choice]) -> Vec<Terms> {
-    let lists = || choices.iter().map(|choice| &choice.terms[..]).chain([required]);
-    // A chain's rank is its place in its own column's list, where the strongest come first.
-    let mut ranked: Vec<(usize, &Terms)> =
-        lists().flat_map(|terms| terms.iter().enumerate()).collect();
-    let by_chain =
-        |a: &Terms, b: &Terms| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal);
-    ranked.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| by_chain(a.1, b.1)));
-    let most = lists().map(total_count).fold(MOST_POOLED_TERMS.min(design.rows() / 2), usize::max);
-    let mut pooled = Vec::new();
-    merge(&mut pooled, ranked.into_iter().map(|(_, terms)| terms), most);
-    pooled
-}
-
-/// Adds `more` to `pooled`, in order, until that has the `most` terms.
-fn merge<'a>(pooled: &mut Vec<Terms>, more: impl IntoIterator<Item = &'a Terms>, most: usize) {
-    for Terms { chain, count } in more.into_iter().filter(|terms| terms.count > 0) {
-        let room = most.saturating_sub(total_count(pooled));
-        match pooled.iter_mut().find(|terms| terms.chain == *chain) {
-            Some(terms) => terms.count = (*count).clamp(terms.count, terms.count + room),
-            None if room > 0 => {
-                pooled.push(Terms { chain: chain.clone(), count: room.min(*count) })
-            }
-            None => {}
-        }
     }
 }
 

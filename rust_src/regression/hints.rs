@@ -1,7 +1,8 @@
 //! Seasons and breaks that the caller knows of.
 
 use super::design::Design;
-use super::terms::{Family, Terms};
+use super::family::Family;
+use super::terms::Terms;
 use crate::data::CodeKind;
 use crate::error::{Result, require};
 

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::basis::surface::terms_up_to;
 use super::design::Design;
+use super::family::Family;
 use super::search::Choice;
-use super::terms::{Chain, Family, Shape, Terms};
+use super::terms::{Chain, Shape, Terms};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::data::CodeKind;
@@ -17,6 +18,7 @@ use crate::math::sums::dot;
 
 /// A surface spans at most this many covariates; no sample is large enough for more.
 const MOST_DIMENSIONS: usize = 6;
+const MOST_DEGREE: usize = 30;
 /// A covariate adds no direction to a surface if the others explain all but this share of it.
 const COLLINEAR: f64 = 1e-4;
 
@@ -34,19 +36,11 @@ pub(super) fn surplus(design: &Design, tuning: &Tuning, choices: &[Choice]) -> V
     let rules = rules.into_iter().filter(|&(part, _)| tuning.undersmooths(part));
     let mut all = Vec::from_iter(rules.flat_map(|(_, rule)| {
         let mut terms = rule(design, tuning, choices);
-        terms.sort_by(|a, b| a.chain.partial_cmp(&b.chain).unwrap_or(std::cmp::Ordering::Equal));
+        terms.sort_by(Terms::by_chain);
         terms
     }));
     // The bias is the product of two misfits, so one intricate column alone does no harm.
-    let intricate = |choice: &&&Choice| {
-        let found =
-            choice.terms.iter().zip(&choice.evidence).filter(|(_, evidence)| evidence.is_finite());
-        found
-            .map(|(terms, _)| terms)
-            .chain(&choice.surplus)
-            .any(|terms| !terms.chain.covariates().is_empty())
-    };
-    if choices.iter().filter(intricate).count() < choices.len().min(2) {
+    if choices.iter().filter(|choice| is_intricate(choice)).count() < choices.len().min(2) {
         all.retain(|terms| terms.chain.covariates().is_empty());
     }
     all.iter_mut()
@@ -55,6 +49,13 @@ pub(super) fn surplus(design: &Design, tuning: &Tuning, choices: &[Choice]) -> V
 }
 
 type Rule = fn(&Design, &Tuning, &[&Choice]) -> Vec<Terms>;
+
+/// Whether a column needed more of the covariates than the required lines.
+fn is_intricate(choice: &Choice) -> bool {
+    let searched = choice.terms.iter().zip(&choice.evidence).filter(|(_, gain)| gain.is_finite());
+    let mut all = searched.map(|(terms, _)| terms).chain(&choice.surplus);
+    all.any(|terms| !terms.chain.covariates().is_empty())
+}
 
 fn asked_for(_: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
     choices.iter().flat_map(|choice| choice.surplus.clone()).collect()
@@ -215,8 +216,6 @@ fn surface(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> 
     let count = sizes.take_while(|&size| 4 * size <= 5 * wanted).last().unwrap_or(0);
     vec![Terms { chain: Family::Surface { variables, axes }.into(), count }]
 }
-
-const MOST_DEGREE: usize = 30;
 
 /// Weights that turn `variables` into uncorrelated coordinates of variance one, by Gram-Schmidt.
 fn uncorrelated_axes(design: &Design, variables: &[usize]) -> Vec<Vec<f64>> {

@@ -9,9 +9,10 @@ use rand_distr::StandardNormal;
 
 use super::chunk::Padded;
 use super::design::Design;
+use super::family::Family;
 use super::gram::Gram;
 use super::noise::{Filter, Noise};
-use super::terms::{Family, Shape, Terms, total_count};
+use super::terms::{Shape, Terms, total_count};
 use super::{Hints, Regression, Tuning};
 use crate::data::{Segments, Timeline};
 use crate::math::sums::{dot, prefix_sums};

@@ -34,7 +34,9 @@ def listed(values: Any) -> list[Any]:
     )
 
 
-def specification(hints: Sequence[Hinted], clock: Clock, for_test: bool = True) -> _core.Specification:
+def specification(
+    hints: Sequence[Hinted], clock: Clock, for_test: bool = True
+) -> _core.Specification:
     """What the sieves of X and Y were told. They share their terms.
 
     A test fits more terms than would predict best.
@@ -46,7 +48,11 @@ def specification(hints: Sequence[Hinted], clock: Clock, for_test: bool = True) 
     return _core.Specification(
         periods=[checked_float("periods", p) for one in hints for p in listed(one.periods)],
         breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
-        without=[*(part for one in hints for part in one._without), *["search"] * fixed, *["surplus"] * (not for_test)],
+        without=[
+            *(part for one in hints for part in one._without),
+            *["search"] * fixed,
+            *["surplus"] * (not for_test),
+        ],
     )
 
 

@@ -89,7 +89,9 @@ class Regressions:
         sieved = [i for i, one in enumerate(learners) if one is None or self._standardize]
         fitted, words = {}, tuple[str, ...]()
         if sieved:
-            keyed = {_Key(tested[i].variable, i >= split, id(learners[i])): columns[i] for i in sieved}
+            keyed = {
+                _Key(tested[i].variable, i >= split, id(learners[i])): columns[i] for i in sieved
+            }
             fit, calendar = self._sieve(sample, keyed)
             fitted = dict(zip(sieved, fit.residuals, strict=True))
             names = [z.name for z in sample.z]
@@ -119,12 +121,16 @@ class Regressions:
         """The sieve's fit of any columns on the sample's Z and time, in their own units."""
         runtime = self._budget.runtime
         regression, _ = self._prepare(sample, standardize=False)
-        return regression.fit(regression.select(columns, range(len(columns)), pooled, runtime), runtime)
+        return regression.fit(
+            regression.select(columns, range(len(columns)), pooled, runtime), runtime
+        )
 
     def _calendar(self, clock: Clock) -> Calendar | None:
         return calendar_of(clock, holidays(self._hints, clock))
 
-    def _prepare(self, sample: Sample, standardize: bool) -> tuple[_core.Regression, Calendar | None]:
+    def _prepare(
+        self, sample: Sample, standardize: bool
+    ) -> tuple[_core.Regression, Calendar | None]:
         z, clock = sample.z_matrix(), sample.clock
         calendar, told = self._calendar(clock), specification(self._hints, clock)
         return _prepare(z, clock, calendar, told, standardize, self._budget.runtime), calendar
@@ -167,7 +173,9 @@ class Regressions:
                 leaders += [len(new)] * len(group)
                 new += group
         if new:
-            selections = regression.select([columns[key] for key in new], leaders, len(groups), runtime)
+            selections = regression.select(
+                [columns[key] for key in new], leaders, len(groups), runtime
+            )
             self._selections.update(zip(map(cached.get, new), selections, strict=True))
             self._held += sample.n_obs * len(new)
         return regression.fit([self._selections[cached[key]] for key in columns], runtime), calendar
@@ -218,7 +226,10 @@ def fit_each(
     """For prediction: each column fitted on the terms that it selects alone."""
     runtime, told = _core.Runtime(1), specification(hints, clock, for_test=False)
     regression = _prepare(z, clock, calendar, told, standardize, runtime)
-    return [regression.fit([one], runtime) for one in regression.select(columns, range(len(columns)), 1, runtime)]
+    return [
+        regression.fit([one], runtime)
+        for one in regression.select(columns, range(len(columns)), 1, runtime)
+    ]
 
 
 @data_errors_as_untestable()

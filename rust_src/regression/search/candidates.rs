@@ -3,7 +3,8 @@
 use super::screen::daily_chains;
 use crate::math::sums::root_mean_square;
 use crate::regression::design::Design;
-use crate::regression::terms::{Chain, Family, Shape, Terms, total_count};
+use crate::regression::family::Family;
+use crate::regression::terms::{Chain, Shape, Terms, total_count};
 use crate::regression::tuning::Tuning;
 use crate::regression::variable::TIME;
 

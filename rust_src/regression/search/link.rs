@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::{Search, State};
 use crate::error::Result;
 use crate::regression::chunk::Padded;
+use crate::regression::family::Family;
 use crate::regression::gram::least_squares;
 use crate::regression::noise::Noise;
-use crate::regression::terms::{Chain, Family, Shape, Terms};
+use crate::regression::terms::{Chain, Shape, Terms};
 use crate::regression::tuning::Part;
 
 const LINK_DEGREES: usize = 8;

@@ -20,9 +20,10 @@ use self::screen::{Scope, Screen};
 use self::subset::{Slot, Subset};
 use super::chunk::Padded;
 use super::design::Design;
+use super::family::Family;
 use super::gram::{Gram, least_squares};
 use super::noise::Noise;
-use super::terms::{Chain, Family, Shape, Terms, total_count};
+use super::terms::{Chain, Shape, Terms, total_count};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::error::Result;
@@ -136,20 +137,7 @@ impl Search<'_> {
         let (terms, noise) = (self.required.to_vec(), Noise::default());
         let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
         let evidence = vec![f64::INFINITY; terms.len()];
-        let lines = self.state(
-            Choice {
-                terms,
-                evidence,
-                surplus: Vec::new(),
-                noise,
-                exact: false,
-                follows: !self.in_time,
-                runner_up: None,
-            },
-            model,
-            0.0,
-            false,
-        );
+        let lines = self.state(terms, evidence, noise, model);
         let variance = root_mean_square(&lines.residual).powi(2);
         let standing = standing_chains(self.design, &lines.model, variance);
 
@@ -313,33 +301,15 @@ impl Search<'_> {
                 passed_over.push(chain);
             }
         }
-        let state = self.state(
-            Choice {
-                terms,
-                evidence,
-                surplus: Vec::new(),
-                noise,
-                exact: false,
-                follows: !self.in_time,
-                runner_up: None,
-            },
-            Shape(model),
-            subset.penalty(),
-            settled,
-        );
-        Ok(State { passed_over, ..state })
+        let state = self.state(terms, evidence, noise, Shape(model));
+        Ok(State { passed_over, penalty: subset.penalty(), settled, ..state })
     }
 
-    fn state(&self, choice: Choice, model: Shape, penalty: f64, settled: bool) -> State {
+    fn state(&self, terms: Vec<Terms>, evidence: Vec<f64>, noise: Noise, model: Shape) -> State {
         let residual = model.residual(self.design, self.target);
-        let exact = root_mean_square(&residual) <= self.rounding;
-        State {
-            choice: Choice { exact, ..choice },
-            model,
-            residual,
-            passed_over: Vec::new(),
-            penalty,
-            settled,
-        }
+        let (exact, follows) = (root_mean_square(&residual) <= self.rounding, !self.in_time);
+        let choice =
+            Choice { terms, evidence, surplus: Vec::new(), noise, exact, follows, runner_up: None };
+        State { choice, model, residual, passed_over: Vec::new(), penalty: 0.0, settled: false }
     }
 }

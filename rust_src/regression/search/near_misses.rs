@@ -4,8 +4,9 @@
 use super::penalty::is_break;
 use super::{Search, State};
 use crate::error::Result;
+use crate::regression::family::Family;
 use crate::regression::gram::Gram;
-use crate::regression::terms::{Chain, Family, Terms, total_count};
+use crate::regression::terms::{Chain, Terms, total_count};
 use crate::regression::tuning::Part;
 use crate::regression::variable::TIME;
 

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use crate::math::sums::{dot, sum_pairs};
 use crate::regression::design::Design;
-use crate::regression::terms::{Chain, Family, Terms};
+use crate::regression::family::Family;
+use crate::regression::terms::{Chain, Terms};
 use crate::regression::tuning::{Part, Tuning};
 use crate::regression::variable::TIME;
 

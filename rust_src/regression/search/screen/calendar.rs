@@ -7,7 +7,8 @@ use super::{Evidence, Proposal, Screen};
 use crate::data::{Code, CodeKind};
 use crate::math::sums::prefix_sums;
 use crate::regression::design::Design;
-use crate::regression::terms::{Chain, Family, Shape, Terms};
+use crate::regression::family::Family;
+use crate::regression::terms::{Chain, Shape, Terms};
 use crate::regression::variable::TIME;
 
 /// The most special days that one round looks at.

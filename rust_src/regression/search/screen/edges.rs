@@ -2,7 +2,7 @@
 
 use super::{Evidence, Proposal, Screen, rough_median};
 use crate::math::sums::{argmax, prefix_sums};
-use crate::regression::terms::Family;
+use crate::regression::family::Family;
 use crate::regression::variable::{TIME, Variable, same_level};
 
 /// The median of a chi-squared variable with one degree of freedom.

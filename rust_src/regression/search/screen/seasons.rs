@@ -9,7 +9,8 @@ use super::{Evidence, Proposal, Screen, rough_median};
 use crate::math::spectrum::{periodogram, transform_length};
 use crate::math::sums::{argmax, sum};
 use crate::regression::design::Design;
-use crate::regression::terms::{Chain, Family, Shape, Terms};
+use crate::regression::family::Family;
+use crate::regression::terms::{Chain, Shape, Terms};
 use crate::regression::tuning::Part;
 use crate::regression::variable::TIME;
 

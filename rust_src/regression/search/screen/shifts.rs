@@ -3,7 +3,7 @@
 use super::Evidence;
 use super::edges::Stretch;
 use crate::regression::design::Design;
-use crate::regression::terms::Family;
+use crate::regression::family::Family;
 
 const BINS_PER_STEP: f64 = 8.0;
 const LONGEST_TRUSTED: f64 = 24.0;
