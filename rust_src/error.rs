@@ -43,6 +43,12 @@ pub enum Error {
     /// A value is NaN or infinite.
     #[error("{input} holds {value} at row {row}, column {column}; every value must be finite")]
     NotFinite { input: Input, row: usize, column: usize, value: f64 },
+    /// A value is so far from the rest of its column that it cannot be a measurement like them.
+    #[error(
+        "{input} holds {value:e} at row {row}, column {column}, far from its other values; drop \
+         the row if that is a code for missing data, or take logarithms or ranks if it is real"
+    )]
+    Wild { input: Input, row: usize, column: usize, value: f64 },
     /// The series is too short.
     #[error("{rows} rows are too few; at least {needed} are needed")]
     TooFewRows { rows: usize, needed: usize },

@@ -123,7 +123,7 @@ fn no_input_panics_or_gives_nan() {
         let [x, y, z] = [0..1, 1..2, 2..table.ncols()].map(|columns| table.slice(s![.., columns]));
         let time = Array1::from_shape_fn(table.nrows(), |row| gap * (row + row / 30 * 500) as f64);
         let hints = Hints { periods, breaks: Vec::new() };
-        let given = Given { z: Some(z), time: Some(time.view()), hints };
+        let given = Given { z: Some(z), time: Some(time.view()), hints, ..Given::default() };
         let regressed = independence_test(x, y, given, &options).map(|report| report.outcome);
         let direct = residual_test(x, table.slice(s![.., 1..]), &options);
         for (outcome, answered) in [regressed, direct].into_iter().zip(&answered) {
@@ -141,4 +141,15 @@ fn no_input_panics_or_gives_nan() {
     TestRunner::new(config).run(&(awkward_table(), any_options(), gaps, periods), check).unwrap();
     // Refusing everything must not pass.
     assert!(answered.iter().all(|count| count.get() > CASES / 4), "{answered:?}");
+}
+
+#[test]
+fn a_sentinel_is_refused_by_input_and_row() {
+    for (spoilt, input) in [Input::X, Input::Y, Input::Z].into_iter().enumerate() {
+        let mut data = [4, 5, 6].map(|seed| noise(seed, 500, 2));
+        data[spoilt][[70, 1]] = f64::from(i32::MAX);
+        let [x, y, z] = data.each_ref().map(|part| part.view());
+        let error = independence_test(x, y, z, &Options::default()).unwrap_err();
+        assert!(matches!(error, Error::Wild { input: i, row: 70, column: 1, .. } if i == input));
+    }
 }

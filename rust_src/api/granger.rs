@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::{Given, checked_sides, prepare, regress_and_test, timeline};
-use crate::data::{Timeline, checked_columns};
+use crate::data::{Timeline, checked_series};
 use crate::error::{Error, Input, Result, require};
 use crate::inference::{Null, Options, Outcome};
 use crate::limits::{MAX_COVARIATES, MIN_ROWS, check_size};
@@ -92,7 +92,7 @@ pub fn granger_test<'a>(
     )?;
     let mut causes = checked_sides(cause, effect, controls, MIN_ROWS)?;
     let mut known = causes.split_off(cause.ncols());
-    known.extend(z.map(|z| checked_columns(z, Input::Z, rows)).transpose()?.unwrap_or_default());
+    known.extend(z.map(|z| checked_series(z, Input::Z, rows)).transpose()?.unwrap_or_default());
 
     let whole = timeline(time, rows)?.with_calendar(calendar)?;
     let tuning = Tuning::default().searching(options.search);

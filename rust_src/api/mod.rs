@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 
 pub use self::granger::{GrangerReport, Lags, granger_test};
 use self::sides::Sides;
-use crate::data::{Calendar, Timeline, checked_columns};
+use crate::data::{Calendar, Timeline, checked_series};
 use crate::error::{Error, Input, Result};
 use crate::inference::{self, Moments, Null, Options, Outcome};
 use crate::limits::{MIN_ROWS, check_size};
@@ -82,6 +82,7 @@ pub fn independence_test<'a>(
     let columns = checked_sides(x, y, covariates, rows_needed(covariates + hints.terms()))?;
     let no_z = Array2::zeros((rows, 0));
     let z = z.map_or(no_z.view(), |z| z.reborrow());
+    checked_series(z, Input::Z, rows)?;
     let regression = prepare(z, &timeline(time, rows)?.with_calendar(calendar)?, &hints, options)?;
     regress_and_test(&regression, columns, x.ncols(), 1, |_| Null::SameTime, options)
 }
@@ -155,8 +156,8 @@ fn checked_sides(
 ) -> Result<Vec<Vec<f64>>> {
     let rows = x.nrows();
     check_size(rows, [x.ncols(), y.ncols(), covariates], x.ncols().saturating_mul(y.ncols()))?;
-    let mut columns = checked_columns(x, Input::X, rows)?;
-    columns.extend(checked_columns(y, Input::Y, rows)?);
+    let mut columns = checked_series(x, Input::X, rows)?;
+    columns.extend(checked_series(y, Input::Y, rows)?);
     if rows < needed { Err(Error::TooFewRows { rows, needed }) } else { Ok(columns) }
 }
 

@@ -2,6 +2,7 @@
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
+use super::spikes::wild_row;
 use crate::error::{Error, Input, Result, try_zeros};
 
 /// Copies the columns of `values`, which must have `rows` rows and be finite.
@@ -25,6 +26,21 @@ pub(crate) fn checked_columns(
         }
     };
     (0..values.ncols()).map(copy).collect()
+}
+
+/// As [`checked_columns`], for the caller's own series, which must also hold no wild value.
+pub(crate) fn checked_series(
+    values: ArrayView2<'_, f64>,
+    input: Input,
+    rows: usize,
+) -> Result<Vec<Vec<f64>>> {
+    let columns = checked_columns(values, input, rows)?;
+    for (column, values) in columns.iter().enumerate() {
+        if let Some(row) = wild_row(values) {
+            return Err(Error::Wild { input, row, column, value: values[row] });
+        }
+    }
+    Ok(columns)
 }
 
 /// Copies one column, which must have `rows` rows and be finite.

@@ -2,10 +2,14 @@
 
 mod calendar;
 mod columns;
+mod spikes;
 mod timeline;
 mod units;
 
 pub use self::calendar::{Calendar, Code, CodeKind};
-pub(crate) use self::columns::{checked_column, checked_columns};
+pub(crate) use self::columns::{checked_column, checked_columns, checked_series};
+pub(crate) use self::spikes::shrink_spikes;
+#[cfg(feature = "python")]
+pub(crate) use self::spikes::wild_row;
 pub(crate) use self::timeline::{Segments, Timeline};
 pub(crate) use self::units::{Units, autocorrelations};

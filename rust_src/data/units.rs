@@ -11,6 +11,9 @@ use crate::math::sums::{binary_unit, largest_magnitude, mean, root_mean_square};
 pub(crate) struct Units {
     binary: f64,
     centre: f64,
+    /// What rounding took from `centre`.
+    #[cfg_attr(feature = "python", serde(default))]
+    remainder: f64,
     spread: f64,
     /// The relative precision that the values were stored with.
     precision: f64,
@@ -23,11 +26,14 @@ impl Units {
         let single = values.iter().all(|&value| f64::from(value as f32) == value)
             && values.iter().any(|value| (value * 256.0).fract() != 0.0);
         let precision = if single { f32::EPSILON.into() } else { f64::EPSILON };
-        let first = values.first()? / binary;
+        let (first, rows) = (values.first()? / binary, values.len() as f64);
         // Taking out the first value is exact for nearby values, so a large offset costs nothing.
-        values.iter_mut().for_each(|value| *value = *value / binary - first);
-        let shift = mean(values);
-        values.iter_mut().for_each(|value| *value -= shift);
+        let shift = values.iter().map(|value| value / binary - first).sum::<f64>() / rows;
+        let centre = first + shift;
+        // The same steps as `to_standard`, so that a category gets the same bits in new rows.
+        values.iter_mut().for_each(|value| *value = *value / binary - centre);
+        let remainder = mean(values);
+        values.iter_mut().for_each(|value| *value -= remainder);
         let deviation = root_mean_square(values);
         if deviation <= 8.0 * f64::EPSILON {
             return None;
@@ -36,15 +42,15 @@ impl Units {
         let clear = values.iter().find(|value| value.abs() > 0.327 * deviation)?;
         let spread = deviation.copysign(*clear);
         values.iter_mut().for_each(|value| *value /= spread);
-        Some(Self { binary, centre: first + shift, spread, precision })
+        Some(Self { binary, centre, remainder, spread, precision })
     }
 
     pub fn to_standard(self, value: f64) -> f64 {
-        (value / self.binary - self.centre) / self.spread
+        (value / self.binary - self.centre - self.remainder) / self.spread
     }
 
     pub fn to_original(self, standard: f64) -> f64 {
-        (standard * self.spread + self.centre) * self.binary
+        (standard * self.spread + self.remainder + self.centre) * self.binary
     }
 
     /// A difference in standard units, in the column's own.

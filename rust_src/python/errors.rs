@@ -21,6 +21,7 @@ impl From<Error> for PyErr {
             Error::LengthMismatch { .. }
             | Error::NoColumns { .. }
             | Error::NotFinite { .. }
+            | Error::Wild { .. }
             | Error::TooFewRows { .. }
             | Error::Constant { .. }
             | Error::Determined { .. }

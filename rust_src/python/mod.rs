@@ -41,6 +41,12 @@ mod _core {
         Ok(limits::check_size(rows, columns, products)?)
     }
 
+    /// The first row of a finite column that cannot be a measurement like the others.
+    #[pyfunction]
+    fn wild_row(values: numpy::PyReadonlyArray1<'_, f64>) -> PyResult<Option<usize>> {
+        Ok(crate::data::wild_row(values.as_slice()?))
+    }
+
     #[pyfunction]
     fn available_threads() -> usize {
         std::thread::available_parallelism().map_or(1, usize::from)

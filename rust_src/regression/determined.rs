@@ -1,12 +1,37 @@
 //! Whether a column has any noise left to test.
 
 use super::design::Design;
+use super::terms::Shape;
 use super::variable::same_level;
+use crate::data::Units;
 use crate::math::sums::root_mean_square;
 
 /// Only a fit that leaves less than this share of the spread can be exact in truth.
 pub(super) const NEARLY_EXACT: f64 = 0.05;
 const SAMPLE: usize = 4096;
+/// Residuals below this share of a column's spread cannot be told from the fit's own rounding.
+const FIT_PRECISION: f64 = 3e-7;
+/// Residuals above this share are never put down to rounding.
+const COARSEST: f64 = 1e-3;
+
+/// The size of residual that a column's own rounding could leave.
+pub(super) fn own_rounding(units: Units) -> f64 {
+    (2.0 * units.rounding()).clamp(FIT_PRECISION, COARSEST)
+}
+
+/// The larger of `own` and what the covariates' rounding could leave. Each covariate passes on its
+/// errors in proportion to its part in the fitted `shape`.
+pub(super) fn fitted_rounding(design: &Design, shape: &Shape, residual: &[f64], own: f64) -> f64 {
+    if root_mean_square(residual) > COARSEST {
+        return own;
+    }
+    let passed_on = design.covariates().map(|variable| {
+        let part = shape.0.iter().filter(|(chain, _)| chain.variables().contains(&variable));
+        let size = root_mean_square(&Shape(part.cloned().collect()).evaluate(design));
+        size * design.covariate(variable).units.rounding()
+    });
+    (2.0 * passed_on.fold(0.0, f64::hypot)).clamp(own, COARSEST)
+}
 
 /// Whether `residual` is only rounding, or only the misfit of an exact function of one covariate.
 ///

@@ -6,7 +6,7 @@ use ndarray::ArrayView2;
 
 use super::chunk::Padded;
 use super::design::Design;
-use super::determined::{NEARLY_EXACT, is_determined};
+use super::determined::{NEARLY_EXACT, fitted_rounding, is_determined, own_rounding};
 use super::finding::{Finding, findings};
 use super::gram::least_squares;
 use super::hints::Hints;
@@ -21,13 +21,11 @@ use super::shocks::Shocks;
 use super::terms::Terms;
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
-use crate::data::{Timeline, Units};
+use crate::data::{Timeline, Units, shrink_spikes};
 use crate::error::Result;
 use crate::math::sums::{dot, normalize, root_mean_square};
 use crate::runtime::Runtime;
 
-/// Residuals below this share of a column's spread cannot be told from the fit's own rounding.
-const FIT_PRECISION: f64 = 3e-7;
 const MOST_NEIGHBOURS: usize = 100;
 
 /// What steps 1 and 2 return, with one model and one residual for each column.
@@ -80,14 +78,16 @@ impl Regression {
         leader: Option<&Selection>,
         runtime: &Runtime,
     ) -> Result<Selection> {
+        // Like the surplus, this serves a test and would spoil a prediction.
+        if self.tuning.uses(Part::Surplus) {
+            shrink_spikes(&mut values, self.design.variables[1..].iter().map(|z| &z.value[..]));
+        }
         let first = values[0];
         let Some(units) = Units::standardize(&mut values) else {
             return Ok(Selection::Constant(first));
         };
         let target = Padded::new(values.into_iter());
-        let inputs =
-            self.design.encoding.covariates.iter().map(|covariate| covariate.units.rounding());
-        let rounding = (2.0 * inputs.fold(units.rounding(), f64::max)).clamp(FIT_PRECISION, 1e-3);
+        let rounding = own_rounding(units);
         let switches = switches(&target) && self.tuning.uses(Part::Switches);
         let search = Search { local: !switches, ..self.search(&target, rounding, pooled, runtime) };
         let leader = leader.and_then(Selection::varying).filter(|leader| !leader.choice.exact);
@@ -230,6 +230,7 @@ impl Regression {
             None => plain.fit(target)?,
         };
         let residual = shape.residual(design, target);
+        let rounding = &fitted_rounding(design, &shape, &residual, *rounding);
         let model = Model::Fitted { encoding: design.encoding.clone(), units: *units, shape };
         // Weights can fit most rows of a function so closely that no neighbour does better.
         let close = weights.is_some() && root_mean_square(&residual) <= NEARLY_EXACT;

@@ -10,7 +10,7 @@ use super::fit::Regression;
 use super::hints::Hints;
 use super::rows_needed;
 use super::tuning::Tuning;
-use crate::data::{Timeline, Units};
+use crate::data::{Timeline, Units, shrink_spikes};
 use crate::error::Result;
 use crate::limits::MAX_COVARIATES;
 use crate::math::sums::dot;
@@ -61,8 +61,9 @@ impl Past {
             runtime,
         )?;
         let fits = runtime.map(width, |column| {
-            regression
-                .fit(&[&regression.select(columns[column].clone(), 1, None, runtime)?], runtime)
+            let mut values = columns[column].clone();
+            shrink_spikes(&mut values, std::iter::empty());
+            regression.fit(&[&regression.select(values, 1, None, runtime)?], runtime)
         })?;
         let anomalies = Vec::from_iter(fits.into_iter().map(|mut fit| {
             let mut values = fit

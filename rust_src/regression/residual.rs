@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::noise::weights_in_time;
 use super::shocks::Shocks;
-use crate::data::Units;
+use crate::data::{Units, shrink_spikes};
 use crate::math::sums::{dot, mean, normalize};
 
 /// Why a column has nothing to test.
@@ -48,6 +48,7 @@ impl Residual {
 }
 
 fn standardize_locally(values: &mut [f64]) -> Result<(), NoNoise> {
+    shrink_spikes(values, std::iter::empty());
     let units = Units::standardize(values).ok_or(NoNoise::Constant)?;
     if let Some(weights) = weights_in_time(values) {
         // The mean of the loud stretches must not be blown up in the quiet ones.

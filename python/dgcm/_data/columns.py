@@ -6,12 +6,13 @@ import decimal
 import numbers
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from dgcm._aliases import Array, Floats
+from dgcm import _core
+from dgcm._aliases import Array, Floats, Ints
 
 _NUMBER_AS_TEXT = re.compile(r"[-−+(<>$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%KkMB$€£)\s]*")
 _UNIT = re.compile(r"( [^\W\d]{1,4}(/\w{1,3})?| ?°[CF]?)$")
@@ -19,18 +20,23 @@ _PLACEHOLDERS = {"", ".", "..", "...", "-", "--", "–", "?", "na", "n/a", "#n/a
 _MISSING_CODES = {
     *(-9.99, -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0),
     *(999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.96921e36, -9.96921e36),
+    *(-(2**15), 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` are NaN where missing, and codes into `levels` for categories."""
+    """`values` are NaN where missing, and codes into `levels` for categories.
+
+    A `problem` bars any use. `wild` tells of a value that bars a test of the column as a whole.
+    """
 
     key: Hashable
     name: str
     values: Floats
     levels: tuple[str, ...] | None = None
     problem: str | None = None
+    wild: str | None = None
 
 
 def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False) -> Column:
@@ -62,23 +68,45 @@ def unusable(key: Hashable, name: str, rows: int, problem: str) -> Column:
     return Column(key, name, np.full(rows, np.nan), problem=f"{name!r} {problem}")
 
 
+def placed(column: Column, rows: Ints | None) -> Column:
+    """In time order, with its wild value noted. `rows` holds the row of each time, -1 for none."""
+    measured = not (column.problem or column.levels)
+    wild = _wild_value(column.name, column.values, rows) if measured else None
+    values = column.values if rows is None else np.append(column.values, np.nan)[rows]
+    return replace(column, values=values, wild=wild)
+
+
+def _wild_value(name: str, values: Floats, order: Ints | None) -> str | None:
+    rows = np.arange(len(values)) if order is None else order[order >= 0]
+    rows = rows[~np.isnan(values[rows])]
+    if (found := _core.wild_row(values[rows])) is None:
+        return None
+    return (
+        f"{name!r} holds {values[rows[found]]:.10g} at row {rows[found]}, far from its other "
+        "values; replace it with NaN if it is a code for missing data, or take logarithms or "
+        "ranks if it is real"
+    )
+
+
 def _numeric_problem(name: str, values: Floats) -> str | None:
     if not len(values):
         return None
     for extreme in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+        row = int(np.argmax(values == extreme))
         if np.isinf(extreme):
-            row = int(np.argmax(values == extreme))
             return (
                 f"{name!r} holds an infinite value ({extreme}) at row {row}; "
                 "every value must be finite, or NaN if it is missing"
             )
         # Seven digits, so that a code stored in single precision still matches.
-        if (code := float(f"{extreme:.7g}")) in _MISSING_CODES:
+        code = extreme if extreme in _MISSING_CODES else float(f"{extreme:.7g}")
+        if code in _MISSING_CODES:
             others = values[(values != extreme) & ~np.isnan(values)]
             if len(others) and np.abs(others - extreme).min() > np.ptp(others) > 0:
                 return (
-                    f"{name!r} holds {code:g}, far from its other values, which looks like a code "
-                    f"for missing data; replace it with NaN (read_csv: na_values=[{code:g}])"
+                    f"{name!r} holds {code:.10g}, far from its other values, first at row {row}; "
+                    "that looks like a code for missing data, so replace it with NaN "
+                    f"(read_csv: na_values=[{code:.10g}])"
                 )
     return None
 

@@ -94,7 +94,8 @@ class Dataset:
 
     def _check_usable(self, tested: Sequence[Variable], z: Sequence[Variable]) -> None:
         for variable in (*tested, *z):
-            if problem := self.columns[variable.column].problem:
+            column = self.columns[variable.column]
+            if problem := column.problem or column.wild:
                 raise UntestableError(problem)
         for variable in tested:
             if levels := self.columns[variable.column].levels:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import difflib
 from collections.abc import Hashable
 from typing import Any
@@ -12,9 +11,11 @@ import numpy as np
 from dgcm import _core
 from dgcm._data.alignment import align
 from dgcm._data.clock import Clock
+from dgcm._data.columns import placed
 from dgcm._data.dataset import Dataset
 from dgcm._data.frames import Source, has_index, is_plain_index, to_stamps
 from dgcm._data.lags import Shifted
+from dgcm._data.names import with_distinct_names
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._data.stamps import Stamps
 
@@ -67,13 +68,11 @@ class Reader:
         placement_of = dict(zip(sources, placements, strict=True))
         columns, calendars = {}, {}
         for (source, position), number in self._numbers.items():
-            column, rows = source.column(position), placement_of[source]
-            if rows is not None:
-                values = np.append(column.values, np.nan)[rows]
-                column = dataclasses.replace(column, values=values)
-                if clock.stamps and (rows < 0).any():
-                    calendars[number] = rows >= 0, Clock.of_stamps(clock.stamps.take(rows >= 0))
-            columns[number] = column
+            rows = placement_of[source]
+            columns[number] = placed(source.column(position), rows)
+            if rows is not None and clock.stamps and (rows < 0).any():
+                calendars[number] = rows >= 0, Clock.of_stamps(clock.stamps.take(rows >= 0))
+        columns = with_distinct_names(columns)
         return Dataset(columns, clock, max(len(clock.ticks), sources[0].rows), calendars)
 
     def _read(self, spec: Any, role: str) -> list[Variable]:

@@ -15,8 +15,10 @@ from dgcm._aliases import Bools, Correction, Features, Floats, Regressors, Seed,
 from dgcm._checks import checked_float, checks_keywords
 from dgcm._data.dataset import Dataset
 from dgcm._data.frames import in_order_of, time_index
+from dgcm._data.names import distinct_names
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
+from dgcm._errors import UntestableError
 from dgcm._methods.stepwise import choose_columns
 from dgcm._storage import Stored
 from dgcm._testing.corrections import DEFAULT_CORRECTION, adjust, checked_correction
@@ -140,10 +142,16 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         if values.shape[1] > MAX_FEATURES:
             raise ValueError(f"X has {values.shape[1]} columns, past the limit of {MAX_FEATURES}")
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
+        names = distinct_names(names)
         reader = Reader(dict(zip(names, values.T, strict=True)), time_index(X, "X"))
         reader.variables(list(names), "X")
         reader.variables(np.asarray(target, dtype=np.float64), "y")
-        return Tester(reader.dataset(), settings, self.n_jobs)
+        dataset = reader.dataset()
+        # Left out, such a column would be dropped unseen, and its neighbours kept in its place.
+        for column in dataset.columns.values():
+            if fault := column.problem or column.wild:
+                raise UntestableError(fault)
+        return Tester(dataset, settings, self.n_jobs)
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

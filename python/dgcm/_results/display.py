@@ -60,9 +60,9 @@ class Summarised:
         return as_html(*self._summary())
 
 
-def names(items: Sequence[str]) -> str:
-    if len(items) > 6:
-        return f"{', '.join(items[:5])} and {len(items) - 5} more"
+def names(items: Sequence[str], most: int = 6) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[: most - 1])} and {len(items) - most + 1} more"
     return ", ".join(items)
 
 

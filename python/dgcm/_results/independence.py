@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dgcm._plots.result import ResidualPair
 
 _MOST_LISTED = 5
+_MOST_TIMES = 12
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,9 @@ class IndependenceResult(Summarised, Stored):
         Which columns had no noise to test, and why. If that is all of X or Y, the p-value is 1.
     shocks
         The strongest pair's shocks, as two columns, if its correlation comes from them.
+    decisive_times
+        If a rejection rests on a handful of extreme rows, their times, in order; otherwise empty.
+        Look there for an event that X and Y share and Z does not flag, such as a holiday.
     """
 
     _kind = "IndependenceResult"
@@ -155,6 +159,7 @@ class IndependenceResult(Summarised, Stored):
     null_distribution: Floats
     note: str | None = None
     shocks: Floats | None = None
+    decisive_times: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -201,6 +206,11 @@ class IndependenceResult(Summarised, Stored):
         values = self.x_residuals[:, i], self.y_residuals[:, j]
         return ResidualPair(self.times, (self.x_names[i], self.y_names[j]), values)
 
+    def _decisive_words(self) -> str:
+        count = len(self.decisive_times)
+        listed = names([show(time) for time in self.decisive_times], _MOST_TIMES)
+        return f"{count} row{'s' * (count > 1)}, at {listed}; the others show no clear link"
+
     def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
         level = percent(self.alpha)
         decision = (
@@ -223,6 +233,7 @@ class IndependenceResult(Summarised, Stored):
         listed: dict[str, Sequence[object]] = {
             "Removed": [names(self.findings)] if self.findings else [],
             "Effect": self.significant_pairs or self.pairs[:tested],
+            "Rests on": [self._decisive_words()] if self.decisive_times else [],
             "Episode": self.episodes,
             "Left out": [self.note] if self.note and tested else [],
         }

@@ -12,6 +12,7 @@ from dgcm._aliases import Floats
 from dgcm._data.sample import Sample, side_by_side
 from dgcm._regression.regressions import Residuals
 from dgcm._results.independence import Episode, IndependenceResult, Pair
+from dgcm._testing.decisive import decisive_rows
 from dgcm._testing.products import Product, Products
 from dgcm._testing.settings import Settings
 
@@ -68,6 +69,7 @@ def describe(
         null_distribution=outcome.null_distribution,
         note="; ".join(map(str, residuals.skipped)) or None,
         shocks=np.column_stack([one.shocks for one in factors]) if leader.from_shocks else None,
+        decisive_times=tuple(times[decisive_rows(products, outcome, settings.alpha)]),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from dgcm import _core
 from dgcm._aliases import Floats
+from dgcm._data.names import distinct_names
 from dgcm._data.sample import Sample
 from dgcm._regression.regressions import Regressions, Residuals
 
@@ -48,7 +49,8 @@ def linear_products(residuals: Residuals) -> Products:
 
 def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regressions) -> Products:
     """Adds each residual's bounded size, and the residual weighted by each covariate."""
-    weights = {f"varies with {series.name}": _high_or_low(series.values) for series in sample.z}
+    covariates = zip(distinct_names(series.name for series in sample.z), sample.z, strict=True)
+    weights = {f"varies with {name}": _high_or_low(series.values) for name, series in covariates}
     widths = [(2 + len(weights)) * len(side) for side in (residuals.x, residuals.y)]
     count = len(residuals.x) * len(residuals.y) * (4 + 2 * len(weights))
     _core.check_size(sample.n_obs, (widths[0], widths[1], len(sample.z)), count)
