@@ -14,6 +14,8 @@ const LEAK: f64 = 2.25;
 pub(super) struct Correction {
     factor: f64,
     addend: f64,
+    /// The part of `factor` that is owed to [`for_slow_terms`].
+    slow: f64,
 }
 
 impl Correction {
@@ -23,7 +25,7 @@ impl Correction {
     }
 
     /// The squared bias that is allowed for, as a share of `variance`.
-    pub fn leak(self, variance: f64) -> f64 {
+    fn leak(self, variance: f64) -> f64 {
         (self.addend / variance.max(f64::MIN_POSITIVE)).min(1e12)
     }
 }
@@ -37,8 +39,10 @@ pub(super) fn plain_corrections(moments: &Moments, guard_sparse: bool) -> Vec<Co
         corrections.extend(sharing.iter().map(|coordinate| {
             let [x, y] = moments.factors(coordinate);
             let sparse = if guard_sparse { sparse_factor(x, y) } else { 1.0 };
+            let slow = for_slow_terms(moments, [x, y]);
             Correction {
-                factor: for_terms(moments) * sparse,
+                factor: for_terms(moments) * sparse * slow,
+                slow,
                 addend: (LEAK * dot(&imbalance, y)).powi(2),
             }
         }));
@@ -46,23 +50,40 @@ pub(super) fn plain_corrections(moments: &Moments, guard_sparse: bool) -> Vec<Co
     corrections
 }
 
-/// `leak` is [`Correction::leak`] of the plain product, whose bias this one has its share of.
+/// It has its share of what corrects the `plain` product, whose sum has this `variance`.
 pub(super) fn short_run_correction(
     moments: &Moments,
     coordinate: &Coordinate,
     short_run: &ShortRun,
-    leak: f64,
+    plain: Correction,
+    variance: f64,
 ) -> Correction {
     let [u, v] = moments.factors(coordinate);
-    let factor =
-        for_terms(moments) * sparse_factor(u, v) * (short_run.raise + short_run.share * leak);
-    Correction { factor, addend: 0.0 }
+    let inherited = short_run.share * (plain.leak(variance) + plain.slow - 1.0);
+    let factor = for_terms(moments) * sparse_factor(u, v) * (short_run.raise + inherited);
+    Correction { factor, addend: 0.0, slow: 1.0 }
 }
 
 /// Each fitted term took a row's worth of variance.
 fn for_terms(moments: &Moments) -> f64 {
     let rows = moments.rows() as f64;
     rows / (rows - moments.absorbed.terms as f64).max(1.0)
+}
+
+/// From a persistent residual, a slow term took as many rows' worth as the residual remembers.
+///
+/// The window's rule already allows for a constant and a line.
+fn for_slow_terms(moments: &Moments, residuals: [&[f64]; 2]) -> f64 {
+    let leverages = &moments.absorbed.leverages;
+    if leverages.is_empty() {
+        return 1.0;
+    }
+    let [a, b] = residuals.map(|v| dot(v, &v[1..]) / dot(v, v).max(f64::MIN_POSITIVE));
+    let of_a_line = 2.0 / moments.rows() as f64;
+    let at_lag = |(lag, leverage): (i32, &f64)| {
+        2.0 * (leverage - of_a_line) * (a.powi(lag) + b.powi(lag) - (a * b).powi(lag))
+    };
+    1.0 + (1..).zip(leverages).map(at_lag).sum::<f64>().clamp(0.0, 1.0)
 }
 
 /// What later rows put into each row's fit, less what earlier rows did.

@@ -72,14 +72,9 @@ fn spreads(moments: &Moments, options: &Options) -> Result<Vec<Spread>> {
         let window = rule.choose(moments, short, runtime)?;
         let more = runtime.map(short.len(), |k| {
             let (coordinate, plain) = (&short[k], &spreads[short[k].pair]);
-            let correction = coordinate.short_run.as_ref().map_or(plain.correction, |short_run| {
-                short_run_correction(
-                    moments,
-                    coordinate,
-                    short_run,
-                    plain.correction.leak(plain.variance),
-                )
-            });
+            let run = coordinate.short_run.as_ref().expect("the second kind is short runs");
+            let correction =
+                short_run_correction(moments, coordinate, run, plain.correction, plain.variance);
             Ok(Spread::new(moments, coordinate, window, correction, standardize))
         })?;
         spreads.extend(more);
@@ -109,7 +104,7 @@ fn pairs(
         // Any of the intervals may be the one shown, so they share the error rate.
         let [levels, shocks] =
             [coordinate.pair, k].map(|k| pair(k, alpha / (1 + own.len()) as f64));
-        let widened = coordinate.short_run.as_ref().is_some_and(|run| run.widened);
+        let widened = coordinate.short_run.as_ref().is_some_and(|run| run.widened > 0.0);
         pairs[coordinate.pair] = if levels.statistic >= shocks.statistic {
             levels
         } else if widened && levels.pvalue <= alpha {

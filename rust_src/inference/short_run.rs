@@ -29,8 +29,8 @@ pub(super) struct ShortRun {
     /// What multiplies the mean product into a correlation: that of the residuals, or under
     /// Granger's null that of Y with X's shocks.
     pub size: f64,
-    /// Whether it found a lag other than 0 to be clear.
-    pub widened: bool,
+    /// From 0 to 1, how clear it found a lag other than 0.
+    pub widened: f64,
     /// What multiplies its variance, for the choice of the lags.
     pub raise: f64,
     /// Its share of the plain product's variance.
@@ -87,7 +87,7 @@ impl ShortRun {
                 weights,
                 segments: x.segments.clone(),
                 size: if every_lag { 1.0 } else { size },
-                widened: selected > 0.0,
+                widened: selected,
                 raise: 1.0
                     + fitted
                     + SELECTION * selected

@@ -16,6 +16,8 @@ const CENTRE: f64 = 0.63;
 const GRID_RATIO: f64 = 1.1;
 /// Grid points on each side of the centre; the outermost serve only as neighbours.
 const GRID_REACH: i32 = 3;
+/// Between these products of two skewnesses, the window grows to √6 times its length.
+const SKEWED: (f64, f64) = (0.5, 5.5);
 
 pub(super) fn choose(
     moments: &Moments,
@@ -45,22 +47,34 @@ pub(super) fn choose(
 /// hardly moves.
 fn memory(moments: &Moments, coordinates: &[Coordinate], runtime: &Runtime) -> Result<f64> {
     let rows = moments.rows();
+    let plain = |coordinate: &Coordinate| moments.coordinates[coordinate.pair].series;
     let mut used = vec![false; moments.series.len()];
-    coordinates
-        .iter()
-        .flat_map(|coordinate| coordinate.series)
-        .for_each(|series| used[series] = true);
-    let correlations = runtime.map(used.len(), |series| {
-        Ok(if used[series] {
-            autocorrelations(&moments.series[series], rows / 4)
-        } else {
-            Vec::new()
-        })
+    for series in coordinates.iter().flat_map(|own| [own.series, plain(own)].concat()) {
+        used[series] = true;
+    }
+    let shapes = runtime.map(used.len(), |series| {
+        let values = &moments.series[series];
+        let shape = || (autocorrelations(values, rows / 4), skewness(values));
+        Ok(if used[series] { shape() } else { Default::default() })
     })?;
-    let memories = coordinates.iter().map(|&Coordinate { series: [x, y], .. }| {
-        pair_memory(&correlations[x], &correlations[y], rows as f64)
-    });
-    Ok(memories.fold(0.0, f64::max))
+    let memory = |[x, y]: [usize; 2]| pair_memory(&shapes[x].0, &shapes[y].0, rows as f64);
+    // A few floods set a river's autocorrelations, and hide its wet and dry years. Those also
+    // reach a short-run product, as far as it sums over lags.
+    let hidden = |coordinate: &Coordinate| {
+        let [x, y] = plain(coordinate);
+        let excess = (shapes[x].1 * shapes[y].1).abs().min(SKEWED.1) - SKEWED.0;
+        let share = coordinate.short_run.as_ref().map_or(1.0, |run| run.widened);
+        if excess > 0.0 { share * excess * memory([x, y]) } else { 0.0 }
+    };
+    Ok(coordinates.iter().map(|own| memory(own.series) + hidden(own)).fold(0.0, f64::max))
+}
+
+fn skewness(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    let moment = |power| {
+        sum_pairs(values, values, |value, _| (value - centre).powi(power)) / values.len() as f64
+    };
+    moment(3) / moment(2).powf(1.5).max(f64::MIN_POSITIVE)
 }
 
 /// q = 2Σkρ / (1 + 2Σρ) for ρ the product of two autocorrelations.
