@@ -1,6 +1,6 @@
-"""What each part of the sieve buys: the cell that suffers most when it is switched off.
+"""What each part of the sieve buys. A part that no cell needs should be deleted.
 
-A part that no cell needs should be deleted. Every part sees the same samples.
+Each cell sees the same samples with the part and without it.
 """
 
 import time
@@ -17,39 +17,77 @@ from dgcm._core import sieve_parts
 from rates import SIZES, default
 from scenarios import GROUPS, SCENARIOS
 
-NULLS = [
-    name
-    for group in ("nulls", "hard", "fresh", "persistent", "straining")
-    for name in GROUPS[group]
-]
+Cell = tuple[str, int]
+
 LINKS = [*GROUPS["alternatives"], *GROUPS["persistent alternatives"]]
+NEEDED_BY: dict[str, Cell] = {
+    "search": ("square", 250),
+    "carry": ("rolling_sums_rho_0.3", 250),
+    "weights by time": ("weak_variance_burst", 250),
+    "weights by covariates": ("poisson", 250),
+    "season challenge": ("tides", 250),
+    "break challenge": ("six_breaks", 250),
+    "wave challenge": ("epidemic_counts", 250),
+    "trend challenge": ("trends", 250),
+    "steps": ("six_breaks", 250),
+    "bumps": ("epidemic_counts", 250),
+    "periodogram": ("seasonal", 250),
+    "folding": ("monthly_spike", 250),
+    "own seasons": ("lagged", 250),
+    "shifts": ("square_wave", 250),
+    "powers": ("heavy_z_square", 250),
+    "levels": ("thirty_categories", 250),
+    "index": ("saturating_sum", 250),
+    "products": ("interaction", 250),
+    "changing effects": ("regime_slopes", 250),
+    "outlier penalty": ("lognormal", 250),
+    "persistence penalty": ("slow_factor_0.9", 250),
+    "switches": ("campaign_lift_1", 250),
+    "calendar": ("us_holidays", 0),
+    "runs": ("far_apart_campaigns", 0),
+    "surplus": ("hills", 1000),
+    "near misses": ("three_years_of_months", 0),
+    "sharper seasons": ("square_wave", 250),
+    "siblings": ("twenty_five_curves", 1000),
+    "surface": ("hills", 1000),
+    "link": ("multiplicative", 1000),
+    "wandering slopes": ("wandering_slope", 1000),
+}
 
 
 def wrong_answer(name: str, n: int, without: Sequence[str], rng: Generator) -> tuple[bool, float]:
-    """Whether the test errs on one sample, and its time in ms."""
+    """Whether the test errs on one sample, and its time."""
     sieve, data = dgcm.Sieve(), SCENARIOS[name](rng, n)
     sieve._without = without
     start = time.process_time()
     rejected = default(*data, regressor=sieve, n_jobs=1) <= 0.05
-    return rejected == (name in NULLS), 1e3 * (time.process_time() - start)
+    return rejected != (name in LINKS), time.process_time() - start
+
+
+def worst_cell(part: str, cells: Sequence[Cell], runs: int, seed: int) -> list[object]:
+    def errors(*without: str) -> np.ndarray:
+        trials = {cell: partial(wrong_answer, *cell, without) for cell in cells}
+        return np.array(list(averages(trials, runs, seed).values())).T
+
+    (base, base_times), (rates, times) = errors(), errors(part)
+    worst = int(np.argmax(rates - base))
+    name, n = cells[worst]
+    cell = f"{name}, n = {n}" if n else name
+    return [part, cell, base[worst], rates[worst], times.sum() / base_times.sum()]
 
 
 def parts(arguments: Namespace) -> None:
-    cells = [(name, n) for name in NULLS + LINKS for n in SIZES]
-
-    def errors(*without: str) -> np.ndarray:
-        trials = {cell: partial(wrong_answer, *cell, without) for cell in cells}
-        return np.array(list(averages(trials, arguments.runs // 10, arguments.seed).values())).T
-
-    (base, base_times) = errors()
+    """A part that names no cell is tried on all of them, with fewer runs."""
+    every = [(name, 0) for name in GROUPS["calendars"]]
+    undated = SCENARIOS.keys() - GROUPS["calendars"].keys() - GROUPS["nonlinear"].keys()
+    every += [(name, n) for name in sorted(undated) for n in SIZES]
 
     def row(part: str) -> list[object]:
-        rates, times = errors(part)
-        worst = int(np.argmax(rates - base))
-        name, n = cells[worst]
-        return [part, f"{name}, n = {n}", base[worst], rates[worst], times.sum() / base_times.sum()]
+        if part in NEEDED_BY:
+            return worst_cell(part, [NEEDED_BY[part]], arguments.runs // 2, arguments.seed)
+        return worst_cell(part, every, arguments.runs // 10, arguments.seed)
 
-    header = ["without", "worst cell", "errors with it", "errors without", "share of the time"]
+    header = ["without", "cell", "errors with it", "errors without", "share of the time"]
     print_table(header, map(row, sieve_parts()), digits=2)
 
 

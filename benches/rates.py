@@ -35,7 +35,7 @@ def rejections(scenario: Any, n: int, options: dict[str, Any], rng: Generator) -
 
 
 def levels(arguments: Namespace) -> None:
-    for group in ("nulls", "hard", "fresh", "persistent", "straining"):
+    for group in ("nulls", "hard", "fresh", "persistent", "confounded", "straining"):
         names = GROUPS[group]
         trials = {(name, n): partial(rejections, name, n, {}) for name in names for n in SIZES}
         rates = averages(trials, arguments.runs, arguments.seed)
@@ -46,6 +46,12 @@ def levels(arguments: Namespace) -> None:
             ("worst", *table.max(0)),
         ]
         print_table([group, "n = 250", "n = 1000", "250, at 1%", "1000, at 1%"], rows)
+
+
+def calendars(arguments: Namespace) -> None:
+    trials = {name: partial(rejections, name, 0, {}) for name in GROUPS["calendars"]}
+    rates = averages(trials, arguments.runs, arguments.seed)
+    print_table(["calendar", "at 5%", "at 1%"], ([name, *rate] for name, rate in rates.items()))
 
 
 def power(arguments: Namespace) -> None:
@@ -171,4 +177,4 @@ def learners(arguments: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [levels, power, granger, comparison, vectors, learners])
+    run_sections(__doc__, [levels, calendars, power, granger, comparison, vectors, learners])
