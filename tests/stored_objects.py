@@ -95,7 +95,16 @@ def contents(objects):
     monitors = [o[name] for name in ("new monitor", "monitor", "row monitor")]
     return {
         "results": [
-            (r.pvalue, r.reject, r.findings, r.note, r.path, r.times, r.x_residuals, len(r.pairs))
+            (
+                r.pvalue,
+                r.reject,
+                r.findings,
+                r.note,
+                r.path,
+                np.asarray(r.times),
+                r.x_residuals,
+                len(r.pairs),
+            )
             for r in results
         ],
         "pair": (o["pair"].label, o["pair"].confidence_interval, o["pair"] == o["scan"].pairs[0]),

@@ -97,8 +97,8 @@ def test_a_duplicate_time_is_named(frame):
 
 
 def test_ambiguous_dates_and_unknown_names_are_refused(frame):
-    with pytest.raises(ValueError, match=r"'01/01/2021'.*ISO"):
-        run(frame.assign(date=frame.date.dt.strftime("%d/%m/%Y")))
+    with pytest.raises(ValueError, match=r"'01/02/2021'.*day or the month first"):
+        run(frame.assign(date=pd.date_range("2021", periods=400, freq="MS").strftime("%d/%m/%Y")))
     with pytest.raises(ValueError, match="no column 'cuont'; did you mean 'count'"):
         dgcm.independence_test("a", "cuont", data=frame)
     with pytest.raises(TypeError, match="data="):
@@ -176,8 +176,7 @@ def test_a_code_for_missing_values_is_refused(frame):
         lambda f: f.assign(wait=pd.to_timedelta(f.c.abs(), unit="h")).drop(columns="date"),
         lambda f: f.assign(date=f.date.where(f.index % 2 == 0)),
         lambda f: f.assign(month=f.date.dt.strftime("%Y-%m")).sample(frac=1, random_state=0),
-        lambda f: f.drop(columns="date").set_axis(range(1600, 2000))[::-1],
-        lambda f: f.drop(columns="date").rename_axis("year").sample(frac=1, random_state=0),
+        lambda f: f.drop(columns="date").set_axis(range(1600, 2000)),
         lambda f: f.set_index(f.date.dt.strftime("%Y%m%d").astype(int)).drop(columns="date"),
     ],
 )

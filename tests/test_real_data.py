@@ -21,12 +21,10 @@ def own_past(table, column, **options):
     ("name", "options", "column", "cause"),
     [
         ("fred_dgs10_dot_missing.csv", {}, "DGS10", r"numbers as text, such as '\.'"),
-        ("investing_ftse100_mdy.csv", {}, "Price", "not a date in ISO form"),
-        ("investing_ftse100_mdy.csv", {"parse_dates": ["Date"]}, "Price", "'9,931.38'"),
-        ("investing_ftse100_mdy.csv", {"thousands": ",", "index_col": 0}, "Price", "ISO form"),
+        ("investing_ftse100_mdy.csv", {}, "Price", "'9,931.38'"),
         ("yfinance_multiheader_hsi.csv", {}, "Close", "'Ticker'"),
         ("smard_prices_semicolon.csv", {"on_bad_lines": "skip"}, "Belgien", "sep="),
-        ("smard_prices_semicolon.csv", {"sep": ";"}, 2, "ISO form"),
+        ("smard_prices_semicolon.csv", {"sep": ";"}, 2, "'0,10'"),
         ("smard_prices_semicolon.csv", {"sep": ";", "usecols": [2, 3]}, 0, "'0,10'"),
         ("noaa_co2_mm_mlo.txt", NOAA, 3, "-99.99"),
     ],
@@ -42,6 +40,8 @@ def test_a_naive_load_gets_a_message(real_data, name, options, column, cause):
     [
         ("fred_dgs10_dot_missing.csv", {"na_values": "."}, 1),
         ("investing_ftse100_mdy.csv", {"parse_dates": ["Date"], "thousands": ","}, 1),
+        ("investing_ftse100_mdy.csv", {"thousands": ",", "index_col": 0}, 0),
+        ("smard_prices_semicolon.csv", {"sep": ";", "decimal": ","}, 2),
         ("stooq_acwi.csv", {}, 4),
         ("yfinance_multiheader_hsi.csv", {"header": [0, 1], "index_col": 0}, 0),
         (

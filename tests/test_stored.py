@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -22,6 +23,11 @@ FORMATS = range(1, _storage.VERSION + 1)
 
 def stored_bytes(name):
     return gzip.decompress((FOLDER / f"{name}.pickle.gz").read_bytes())
+
+
+def local(times):
+    """Older formats kept the local clock, and not its zone."""
+    return pd.DatetimeIndex(times).tz_localize(None).to_numpy()
 
 
 def names_in(pickled):
@@ -64,7 +70,7 @@ def test_stored_objects_go_on_working_as_new_ones_do(stored, fresh):
     def uses(o):
         lagged = dgcm.independence_test(o["lag"], "y", data=data, n_resamples=9)
         return (
-            [(r.statistic, r.pvalue, r.times) for r in map(o["table"].result, (0, 1))],
+            [(r.statistic, r.pvalue, local(r.times)) for r in map(o["table"].result, (0, 1))],
             (lagged.x_names, lagged.statistic),
             clone(o["unfitted sieve"]).fit(stored_objects.features(), y).findings_,
             clone(o["unfitted selector"]).fit(np.c_[x, z], y).pvalues_,
@@ -99,7 +105,9 @@ pickle.dump(objects, sys.stdout.buffer)
 """
     names = names_in(subprocess.check_output([sys.executable, "-c", script], cwd=FOLDER.parent))
     assert "builtins.ValueError" in names
-    ours = {name for name in names if not name.startswith(("numpy.", "builtins."))}
+    # Times are kept as the user gave them, here in a pandas index with a zone.
+    others = "numpy.", "builtins.", "pandas.", "zoneinfo."
+    ours = {name for name in names if not name.startswith(others)}
     assert ours == {"dgcm._storage.restore", "dgcm.UntestableError", "dgcm.NoNoiseWarning"}
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from dgcm import _core
 from dgcm._aliases import Array, Floats
-from dgcm._data.clock import Clock
+from dgcm._data.clock import ROW, Clock
 from dgcm._data.columns import Column
+from dgcm._data.frequencies import check_stamped_alike
 from dgcm._data.lags import shifted_name
 from dgcm._data.sample import Hypothesis, Sample, Series, Variable
 from dgcm._errors import UntestableError
@@ -22,7 +23,7 @@ from dgcm._storage import Plain
 class Dataset:
     """`n_rows` also counts rows that had no time stamp.
 
-    A column that was joined in from fewer times has its own rows and clock in `calendars`.
+    A column of fewer times, or of a lower frequency, has its own rows and clock in `calendars`.
     """
 
     columns: Mapping[int, Column]
@@ -63,7 +64,10 @@ class Dataset:
         x, y, z = hypothesis
         _core.check_size(len(self.clock.ticks), (len(x), len(y), len(z)), len(x) * len(y))
         self._check_usable([*x, *y], z)
-        shifted = {variable: self._shifted(variable) for variable in (*x, *y, *z)}
+        columns = {v.column: self.columns[v.column] for v in (*x, *y, *z)}
+        if self.clock.stamps:
+            check_stamped_alike(self.clock, {c.name: ~np.isnan(c.values) for c in columns.values()})
+        shifted = {v: self.shift(columns[v.column].values, v) for v in (*x, *y, *z)}
         missing = np.zeros(len(self.clock.ticks), dtype=bool)
         for variable, values in shifted.items():
             absent = np.isnan(values)
@@ -72,7 +76,11 @@ class Dataset:
             missing |= absent
         rows = _as_slice(~missing)
         series = {v: Series(v, self.columns[v.column].name, shifted[v][rows]) for v in shifted}
-        clock = self.clock.take(rows)
+        # The rows are counted in the steps of the coarsest series, as they would be apart.
+        own = [self.calendars[n] for n in columns if self._unit(n) not in (ROW, self.clock.unit)]
+        listed, coarsest = min(own, key=lambda one: len(one[1].ticks), default=(None, self.clock))
+        clock = coarsest.take(rows if listed is None else ~missing[listed])
+        units = {columns[v.column].name: self._unit(v.column) for v in shifted if v.lag}
         return Sample(
             x=[series[variable] for variable in x],
             y=[series[variable] for variable in y],
@@ -81,10 +89,14 @@ class Dataset:
             clock=clock,
             rows=rows,
             n_dropped=self.n_rows - len(clock.ticks),
+            lag_units=units,
         )
 
-    def _shifted(self, variable: Variable) -> Floats:
-        values = self.columns[variable.column].values
+    def _unit(self, column: int) -> str:
+        return (self.calendars[column][1] if column in self.calendars else self.clock).unit
+
+    def shift(self, values: Floats, variable: Variable) -> Floats:
+        """`values` at the variable's lag, on its column's calendar."""
         if variable.column not in self.calendars:
             return self.clock.shift(values, variable.lag)
         rows, own_clock = self.calendars[variable.column]

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from dgcm._aliases import Array, Ints
-from dgcm._data.columns import Column, read_column, unusable, with_none_for_missing
-from dgcm._data.stamps import Stamps, looks_like_date, read_stamps
+from dgcm._data.columns import Column, read_column, unusable
+from dgcm._data.stamps import PARTS, Stamps, dates_of, looks_like_date, month_numbers, read_stamps
 
 if TYPE_CHECKING:
     import pandas
 
 PandasFrame: TypeAlias = "pandas.DataFrame"
 
-_NAME_OF_TIME = re.compile(r"t|.*(time|date|year|month|week|day|hour|step|period)s?", re.IGNORECASE)
+# Under these names, values are times in any order. A "time" or "birth_year" may be a measurement.
+NAMES_OF_TIME = "year", "date", "datetime", "timestamp"
 
 
 class Source:
@@ -28,7 +29,7 @@ class Source:
     """
 
     def __init__(self, holder: Any, role: str) -> None:
-        self.role = role
+        self.role, holder = role, _from_xarray(holder)
         self._index: Any = holder.index if has_index(holder) else None
         named = _named_parts(holder)
         self.has_names = named is not None
@@ -68,15 +69,26 @@ class Source:
             return False
         if isinstance(part, np.ndarray):
             return part.dtype.kind == "M" or _mostly_dates(_without_na(part[:50]))
-        series = _series(part)
-        if type(series.dtype).__name__ in ("Date", "Datetime") or str(
-            getattr(part, "dtype", "")
-        ).startswith("period"):
-            return True
-        return _mostly_dates(_to_numpy(series.head(50).to_native())[0])
+        return _mostly_dates(_to_numpy(_series(part).drop_nulls().head(50).to_native())[0])
 
-    def stamps(self, position: int) -> Stamps:
-        return to_stamps(self._part(position), f"the time column {self.name(position)!r}")
+    def values(self, position: int) -> Array:
+        part = self._part(position)
+        series = None if isinstance(part, np.ndarray) else _series(part)
+        if series is not None and type(series.dtype).__name__ in ("Date", "Datetime"):
+            # As integers, since a million date objects take seconds to make.
+            return np.asarray(series.dt.timestamp("us").to_numpy())
+        return _to_numpy(part)[0]
+
+    def numbers(self, position: int) -> Array | None:
+        values = self.values(position)
+        return values if values.dtype.kind in "iuf" and not self.holds_dates(position) else None
+
+    def stamps(self, *positions: int) -> Stamps:
+        """From one column, or from several that hold the parts of a date."""
+        name = f"the time column {', '.join(repr(self.name(p)) for p in positions)}"
+        if len(positions) == 1:
+            return to_stamps(self._part(positions[0]), name)
+        return _stamps_of_parts(name, [(self.name(p), self.values(p)) for p in positions])
 
     @property
     def indexed(self) -> bool:
@@ -101,26 +113,23 @@ class Source:
         labels = leader._index if order is None else leader._index[order]
         return np.asarray(self._index.get_indexer(labels))
 
-    def index_stamps(self) -> Stamps | None:
-        """The pandas index as times, unless it holds mere labels."""
+    @property
+    def index_name(self) -> str:
+        return "" if self._index is None or self._index.name is None else str(self._index.name)
+
+    def index_numbers(self) -> Array | None:
+        """The pandas index, if it holds durations, or numbers other than those of the rows."""
+        numeric = self.indexed and self._index.dtype.kind in "iufm" and not self.has_default_index()
+        return np.asarray(self._index) if numeric else None
+
+    def index_dates(self) -> Stamps | None:
+        """The pandas index, if it holds dates as such. Numbers are never taken for them."""
         index = self._index
-        if index is None or self.has_default_index():
+        if index is None or index.dtype.kind in "iuf":
             return None
-        if index.nlevels > 1:
-            raise ValueError(
-                f"{self.role} has an index with {index.nlevels} levels; a test takes one series "
-                "at a time, so select one unit and index it by time alone"
-            )
-        if index.dtype.kind in "iuf":
-            # Sorting a frame by hand scrambles its old row numbers, which then mean nothing.
-            not_row_numbers = index.name is not None or (len(index) and index.min() > len(index))
-            newest_first = not_row_numbers and index.is_monotonic_decreasing
-            ordered = (index.is_monotonic_increasing or newest_first) and index.is_unique
-            if not (ordered or _NAME_OF_TIME.fullmatch(str(index.name))):
-                return None
-        elif index.dtype.kind != "m" and not Source(index.to_series(), self.role).holds_dates(0):
-            return None
-        return to_stamps(index, f"the index of {self.role}")
+        named = self.index_name.strip().lower() in NAMES_OF_TIME
+        timed = named or index.nlevels > 1 or Source(index.to_series(), self.role).holds_dates(0)
+        return to_stamps(index, f"the index of {self.role}") if timed else None
 
 
 def has_index(holder: object) -> bool:
@@ -135,9 +144,8 @@ def is_plain_index(holder: object) -> bool:
     return pandas is not None and type(holder) is pandas.Index
 
 
-def time_index(holder: Any, role: str) -> Any:
-    """The index, if there is one and it holds times."""
-    return holder.index if has_index(holder) and Source(holder, role).index_stamps() else None
+def index_of(holder: Any) -> Any:
+    return holder.index if has_index(holder) else None
 
 
 def in_order_of(leader: Any, holder: Any) -> Any:
@@ -158,17 +166,21 @@ def column_names(holder: Any, one_row: bool) -> tuple[str, ...] | None:
 
 
 def to_stamps(times: Any, name: str) -> Stamps:
-    times = _as_series(times)
     pandas: Any = sys.modules.get("pandas")
-    if has_index(times) and times.ndim == 1 and isinstance(times.dtype, pandas.PeriodDtype):
-        times = times.dt.start_time
+    if pandas and isinstance(times, pandas.MultiIndex):
+        levels = [(n, times.get_level_values(i).to_numpy()) for i, n in enumerate(times.names)]
+        return replace(_stamps_of_parts(name, levels), own=times)
+    from_index, times = pandas and isinstance(times, pandas.Index), _as_series(_from_xarray(times))
+    own = pandas.Index(times) if has_index(times) and times.ndim == 1 else None
+    if own is not None and isinstance(own, pandas.PeriodIndex):
+        return replace(read_stamps(name, own.start_time.to_numpy()), own=own)
     series = None if isinstance(times, np.ndarray | list | tuple | range) else _series(times)
     if series is None:
         raw = np.asarray(times)
     elif getattr(series.dtype, "time_zone", None):
         utc = series.dt.convert_time_zone("UTC")
         instants, labels = (s.dt.replace_time_zone(None).to_numpy() for s in (utc, series))
-        return Stamps(name, instants, labels, zoned=True)
+        return Stamps(name, instants, labels, True, _to_numpy(times)[0] if own is None else own)
     else:
         exact = series.dtype.is_temporal() or (
             series.dtype.is_integer() and not series.null_count()
@@ -176,7 +188,34 @@ def to_stamps(times: Any, name: str) -> Stamps:
         raw = series.to_numpy() if exact else _to_numpy(times)[0]
     if raw.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, or the name of a column of data=")
-    return read_stamps(name, _without_na(raw))
+    stamps = read_stamps(name, _without_na(raw))
+    return replace(stamps, own=raw) if from_index and raw.dtype.kind == "O" else stamps
+
+
+def joined_labels(stamps: Sequence[Stamps]) -> Any:
+    """The user's labels end to end, if they are of one kind."""
+    first, *others = (one.labels if one.own is None else one.own for one in stamps)
+    if any(type(one) is not type(first) or one.dtype.kind != first.dtype.kind for one in others):
+        return None
+    return (
+        np.concatenate([first, *others]) if isinstance(first, np.ndarray) else first.append(others)
+    )
+
+
+def _stamps_of_parts(name: str, named: Sequence[tuple[Hashable, Array]]) -> Stamps:
+    parts = {}
+    for key, values in named:
+        part, numbers = str(key).lower(), month_numbers(values)
+        # Stacking a table of years by months leaves the months' level without a name.
+        parts["month" if key is None and isinstance(values[0], str) else part] = numbers
+    if "year" in parts and len(parts) == len(named) and set(parts) <= set(PARTS):
+        dates = dates_of(parts)
+        if not np.isnat(dates).any():
+            return Stamps(name, dates, dates)
+    raise ValueError(
+        f"{name} has the levels {[key for key, _ in named]}, which do not make dates as a year and "
+        "a month would; for several units pass entity=, and otherwise name the times with time="
+    )
 
 
 def to_pandas(
@@ -190,6 +229,17 @@ def to_pandas(
 
     frame = pandas.DataFrame({name: [getattr(one, name) for one in records] for name in names})
     return frame.astype(dict.fromkeys(floats, "float64") | dict.fromkeys(integers, "Int64"))
+
+
+def _from_xarray(holder: Any) -> Any:
+    """An xarray object as pandas, with its dates down the rows; anything else as it is."""
+    xarray = sys.modules.get("xarray")
+    if xarray and isinstance(holder, xarray.Dataset):
+        return holder.reset_coords(drop=True).to_dataframe()
+    if xarray and isinstance(holder, xarray.DataArray) and holder.ndim <= 2:
+        dated = [dim for dim in holder.dims if dim == "time" or holder[dim].dtype.kind == "M"]
+        return holder.transpose(*dated, ...).to_pandas()
+    return holder
 
 
 def _as_series(holder: Any) -> Any:
@@ -291,5 +341,5 @@ def _to_numpy(part: Any) -> tuple[Array, bool]:
 
 
 def _mostly_dates(values: Array) -> bool:
-    present = [value for value in with_none_for_missing(values) if value is not None]
+    present = [value for value in values.tolist() if not isinstance(value, float | None)]
     return 2 * sum(map(looks_like_date, present)) > len(present)

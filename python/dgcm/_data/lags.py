@@ -27,9 +27,9 @@ Columns: TypeAlias = Data | ColumnName | Shifted | Sequence["Columns"]
 
 @checks_keywords
 def lag(series_or_name: Columns, steps: int | Iterable[int] = 1) -> Shifted:
-    """The series `steps` rows earlier; several steps give a column each.
+    """The series `steps` steps of its own calendar earlier; several steps give a column each.
 
-    Lags cross weekends and holidays but never a long gap in the times.
+    An absent step gives NaN. The weekends and holidays of business days are not steps.
 
     >>> lag("rain", [1, 2]).lags
     (1, 2)
@@ -39,7 +39,7 @@ def lag(series_or_name: Columns, steps: int | Iterable[int] = 1) -> Shifted:
 
 @checks_keywords
 def lead(series_or_name: Columns, steps: int | Iterable[int] = 1) -> Shifted:
-    """The series `steps` rows later. Leads may stand in X and Y, but not in Z."""
+    """The series `steps` steps later. Leads may stand in X and Y, but not in Z."""
     return Shifted(series_or_name, tuple(-step for step in checked_steps("steps", steps, 0)))
 
 

@@ -10,14 +10,15 @@ import numpy as np
 
 from dgcm import _core
 from dgcm._data.alignment import align
-from dgcm._data.clock import Clock
 from dgcm._data.columns import placed
 from dgcm._data.dataset import Dataset
 from dgcm._data.frames import Source, has_index, is_plain_index, to_stamps
+from dgcm._data.frequencies import own_calendar
 from dgcm._data.lags import Shifted
 from dgcm._data.names import with_distinct_names
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._data.stamps import Stamps
+from dgcm._data.times import times_of_table
 
 
 class Reader:
@@ -52,7 +53,7 @@ class Reader:
         """The columns of the data, but for those that hold its times."""
         if (data := self._data) is None:
             raise TypeError("data must be a frame or a two-dimensional array, got None")
-        named = self._find(self._time) if self._names_a_column(self._time) else []
+        named = self._time_columns()
         kept = [p for p in range(len(data.keys)) if p not in named and not data.holds_dates(p)]
         if len(kept) < least:
             raise ValueError(f"data needs at least {least} series; {self._describe_columns()}")
@@ -70,8 +71,8 @@ class Reader:
         for (source, position), number in self._numbers.items():
             rows = placement_of[source]
             columns[number] = placed(source.column(position), rows)
-            if rows is not None and clock.stamps and (rows < 0).any():
-                calendars[number] = rows >= 0, Clock.of_stamps(clock.stamps.take(rows >= 0))
+            if own := own_calendar(clock, rows, columns[number].values):
+                calendars[number] = own
         columns = with_distinct_names(columns)
         return Dataset(columns, clock, max(len(clock.ticks), sources[0].rows), calendars)
 
@@ -136,31 +137,26 @@ class Reader:
     def _describe_columns(self) -> str:
         keys = self._data.keys if self._data else []
         listed = ", ".join(repr(key)[:60] for key in keys[:12]) + ", ..." * (len(keys) > 12)
-        misread = len(keys) == 1 or any(";" in str(key) or "\t" in str(key) for key in keys)
+        misread = len(keys) <= 1 or any(";" in str(key) or "\t" in str(key) for key in keys)
         hint = " (was the file read with the wrong sep=, comment= or header=?)" * misread
         return f"its columns are {listed or 'none'}{hint}"
 
     def _variable(self, source: Source, position: int) -> Variable:
         return Variable(self._numbers.setdefault((source, position), len(self._numbers)))
 
+    def _time_columns(self) -> list[int]:
+        """The column that `time` names, or those of a list such as ["year", "month"]."""
+        time = self._time
+        if self._names_a_column(time):
+            return self._find(time)[:1]
+        if isinstance(time, list) and time and isinstance(time[0], str):
+            return [self._find(name)[0] for name in time] if time[0] in self._positions else []
+        return []
+
     def _stamps(self) -> Stamps | None:
         """The times that were asked for; otherwise the data's own date column, if it has one."""
-        if self._names_a_column(self._time):
-            return self._named_data(self._time).stamps(self._find(self._time)[0])
+        if positions := self._time_columns():
+            return self._named_data(self._time).stamps(*positions)
         if self._time is not None:
             return to_stamps(self._time, "time")
-        data = self._data
-        if data is None or not data.has_names or ((index := data.index_stamps()) and index.dated):
-            return None
-        dates = [data.stamps(p) for p in range(len(data.keys)) if data.holds_dates(p)]
-        # A column that is often empty records events, not the times of the rows.
-        dates = [one for one in dates if one.missing().sum() <= 0.1 * data.rows]
-        if len(dates) < 2:
-            return dates[0] if dates else None
-        finest = max(dates, key=lambda one: len(np.unique(one.instants)))
-        order = np.argsort(finest.instants)
-        for other in dates:
-            instants = other.instants[order]
-            if (instants[1:] < instants[:-1]).any():
-                raise ValueError(f"{finest.name} and {other.name} disagree; choose one with time=")
-        return finest
+        return times_of_table(self._data) if self._data and self._data.has_names else None

@@ -15,7 +15,7 @@ from dgcm._errors import NoNoiseError, UntestableError
 
 
 class Variable(NamedTuple):
-    """A column of a dataset, `lag` rows back."""
+    """A column of a dataset, `lag` steps back."""
 
     column: int
     lag: int = 0
@@ -53,6 +53,7 @@ class Sample:
     clock: Clock
     rows: Array | slice
     n_dropped: int
+    lag_units: dict[str, str]
 
     @property
     def n_obs(self) -> int:
@@ -61,17 +62,11 @@ class Sample:
     def z_matrix(self) -> Floats:
         return side_by_side([series.values for series in self.z], self.n_obs)
 
-    def run_starts(self) -> list[int]:
-        """The rows that follow a long gap or a dropped row."""
-        kept = np.empty(0) if isinstance(self.rows, slice) else np.flatnonzero(self.rows)
-        after_dropped = (np.flatnonzero(np.diff(kept) > 1) + 1).tolist()
-        return sorted({*self.clock.segment_starts(), *after_dropped})
-
     def design_key(self) -> Hashable:
         """Equal for samples of one dataset that have the same Z on the same rows."""
         rows = self.rows
         kept = (rows.start, rows.stop) if isinstance(rows, slice) else np.packbits(rows).tobytes()
-        return tuple(series.variable for series in self.z), kept
+        return tuple(series.variable for series in self.z), kept, self.clock.unit
 
     def require_rows(self, needed: int) -> None:
         if self.n_obs < needed:

@@ -47,8 +47,8 @@ def independence_test(
     data
         A pandas, polars or Arrow frame, or an array, whose columns the names refer to.
     time
-        A column name or an array of times. By default, the date index or date column if there
-        is one, and otherwise the order of the rows.
+        A column name, names such as ``["year", "month"]``, or an array of times. By default, the
+        date index or date column if there is one, and otherwise the order of the rows.
     regressor
         None for `Sieve()`, any scikit-learn regressor, or a pair of them for X and Y.
     statistic

@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from dgcm._aliases import Bools, Correction, Features, Floats, Regressors, Seed, Statistic, Window
 from dgcm._checks import checked_float, checks_keywords
 from dgcm._data.dataset import Dataset
-from dgcm._data.frames import in_order_of, time_index
+from dgcm._data.frames import in_order_of
 from dgcm._data.names import distinct_names
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
+from dgcm._data.times import time_index
 from dgcm._errors import UntestableError
 from dgcm._methods.stepwise import choose_columns
 from dgcm._storage import Stored

@@ -12,7 +12,7 @@ from dgcm._aliases import Array
 from dgcm._checks import checked_float
 from dgcm._data.clock import Clock
 from dgcm._data.frames import to_stamps
-from dgcm._data.stamps import show
+from dgcm._data.stamps import read_stamps, show
 
 
 class Hinted:
@@ -74,10 +74,14 @@ def _break_ticks(breaks: Any, clock: Clock) -> list[float]:
     if not (times := listed(breaks)):
         return []
     stamps, labels = to_stamps(times, "breaks"), clock.labels
+    if labels.dtype.kind == "M" and not stamps.dated:
+        stamps = read_stamps("breaks", stamps.labels, least_packed=1)
     if stamps.dated != (labels.dtype.kind == "M"):
         expected = "row numbers or numeric times" if stamps.dated else "dates"
         raise ValueError(f"breaks must be {expected}, like the times of the rows; got {times[0]!r}")
     rows = np.searchsorted(labels, stamps.labels)
+    if stamps.zoned and clock.stamps and clock.stamps.zoned:
+        rows = np.searchsorted(clock.stamps.instants, stamps.instants)
     for time, row in zip(stamps.labels, rows, strict=True):
         if not 0 < row < len(labels):
             raise _core.OptionError(

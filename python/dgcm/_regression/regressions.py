@@ -110,7 +110,7 @@ class Regressions:
         return _core.Past(
             side_by_side(columns, sample.n_obs),
             len(sample.y),
-            _core.Timeline(clock.ticks, sample.run_starts(), _for_core(self._calendar(clock))),
+            _core.Timeline(clock.ticks, clock.run_starts(), _for_core(self._calendar(clock))),
             least,
             specification(self._hints, clock),
             self._budget.runtime,

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dgcm._aliases import Array, Floats, Statistic
+from dgcm._data.clock import ROW
+from dgcm._data.frames import to_stamps
 from dgcm._data.lags import shifted_name
 from dgcm._data.stamps import show
 from dgcm._results.display import Rows, Summarised, names, percent
@@ -30,7 +32,7 @@ class Pair(Stored):
     Attributes
     ----------
     x, y, x_lag, y_lag
-        The columns, and how many rows back each is taken (negative for a lead).
+        The columns, and how many steps back each is taken (negative for a lead).
     kind
         "linear", or under ``features="nonlinear"`` the form of dependence that this pair tests.
     statistic, pvalue
@@ -78,7 +80,7 @@ class Episode(Stored):
     Attributes
     ----------
     start, end
-        Its first and last time: dates if the data had them, and otherwise row numbers.
+        Its first and last time: as the data label them; row numbers if they have no times.
     sign, pair
         The pair that is strongest there, and whether it moves together (1) or apart (-1).
     statistic, pvalue
@@ -121,7 +123,7 @@ class IndependenceResult(Summarised, Stored):
     episodes
         Under ``statistic="scan"``, each `Episode` of dependence, strongest first.
     times, x_residuals, y_residuals
-        The time of each row, and the residuals that were tested.
+        The time of each row as the data label it, and the residuals that were tested.
     path
         The norm of each partial sum, for the last ``len(path)`` rows.
     null_distribution
@@ -133,6 +135,8 @@ class IndependenceResult(Summarised, Stored):
     decisive_times
         If a rejection rests on a handful of extreme rows, their times, in order; otherwise empty.
         Look there for an event that X and Y share and Z does not flag, such as a holiday.
+    lag_units
+        Each lagged column, with what one lag of it is, such as ``("gdp", "1 quarter")``.
     """
 
     _kind = "IndependenceResult"
@@ -160,6 +164,7 @@ class IndependenceResult(Summarised, Stored):
     note: str | None = None
     shocks: Floats | None = None
     decisive_times: tuple[Any, ...] = ()
+    lag_units: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -186,8 +191,9 @@ class IndependenceResult(Summarised, Stored):
         from dgcm._plots.result import Evidence, Span, plot_result
 
         evidence = Evidence._make(getattr(self, name) for name in Evidence._fields)
-        spans = [Span(one.start, one.end, one.sign, one.statistic) for one in self.episodes]
         pair = self._strongest_residuals()
+        at = dict(zip(self.times, pair.times, strict=True)) if self.episodes else {}
+        spans = [Span(at[one.start], at[one.end], one.sign, one.statistic) for one in self.episodes]
         if self.shocks is not None:
             x, y = (f"shocks of {name}" for name in pair.names)
             pair = pair._replace(names=(x, y), values=(self.shocks[:, 0], self.shocks[:, 1]))
@@ -204,7 +210,13 @@ class IndependenceResult(Summarised, Stored):
 
         i, j = self.pairs[0].columns
         values = self.x_residuals[:, i], self.y_residuals[:, j]
-        return ResidualPair(self.times, (self.x_names[i], self.y_names[j]), values)
+        times = to_stamps(self.times, "times").labels
+        return ResidualPair(times, (self.x_names[i], self.y_names[j]), values)
+
+    def _lag_words(self) -> list[str]:
+        units = dict.fromkeys(unit for _, unit in self.lag_units)
+        columns = {unit: [name for name, own in self.lag_units if own == unit] for unit in units}
+        return [f"{unit} of {names(columns[unit])}" for unit in units if set(units) != {ROW}]
 
     def _decisive_words(self) -> str:
         count = len(self.decisive_times)
@@ -231,6 +243,7 @@ class IndependenceResult(Summarised, Stored):
             ("Rows", f"{self.n_obs} used{dropped}; window {self.window}"),
         ]
         listed: dict[str, Sequence[object]] = {
+            "One lag": self._lag_words(),
             "Removed": [names(self.findings)] if self.findings else [],
             "Effect": self.significant_pairs or self.pairs[:tested],
             "Rests on": [self._decisive_words()] if self.decisive_times else [],

@@ -35,7 +35,7 @@ def describe(
         )
         for pair in outcome.pairs
     ]
-    times = sample.clock.labels
+    times = sample.clock.times
     episodes = tuple(
         Episode(
             start=times[episode.start],
@@ -117,7 +117,8 @@ def _about_test(sample: Sample, settings: Settings) -> dict[str, Any]:
         "x_names": tuple(series.name for series in sample.x),
         "y_names": tuple(series.name for series in sample.y),
         "z_names": sample.given,
-        "times": sample.clock.labels.copy(),
+        "times": sample.clock.times.copy(),
+        "lag_units": tuple(sample.lag_units.items()),
     }
 
 

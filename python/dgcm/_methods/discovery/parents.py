@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from dgcm._aliases import Floats
-from dgcm._data.clock import Clock
+from dgcm._data.dataset import Dataset
 from dgcm._data.sample import Variable
 from dgcm._methods.discovery.candidates import Candidate
 from dgcm._methods.stepwise import choose_columns
@@ -26,7 +26,7 @@ def most_parents(rows: int) -> int:
 
 def select_parents(
     anomalies: Mapping[int, Floats],
-    clock: Clock,
+    dataset: Dataset,
     max_lag: int,
     allowed: Collection[Candidate],
     required: Collection[Candidate],
@@ -37,7 +37,7 @@ def select_parents(
     parents = {}
     # These products are small, and idle BLAS threads would spin beside the tests that follow.
     with library_threads(1):
-        gram = _gram(anomalies, clock, lagged)
+        gram = _gram(anomalies, dataset, lagged)
         for position, target in enumerate(anomalies):
             links = [Candidate(source, target, lag) for source, lag in lagged]
             barred = np.where([link in allowed for link in links], 0, np.inf)
@@ -53,8 +53,12 @@ def select_parents(
     return parents
 
 
-def _gram(anomalies: Mapping[int, Floats], clock: Clock, lagged: list[Variable]) -> Floats:
+def _gram(anomalies: Mapping[int, Floats], dataset: Dataset, lagged: list[Variable]) -> Floats:
     """Of the lagged values, sizes and values times time, then the present values."""
+    clock = dataset.clock
+    own = {
+        v: dataset.shift(anomalies[v.column], v) for v in lagged if v.column in dataset.calendars
+    }
     rows, width = len(clock.ticks), 3 * len(lagged) + len(anomalies)
     drift = 2 * clock.ticks / clock.ticks[-1] - 1
     centres = {source: np.nanmean(np.abs(anomaly)) for source, anomaly in anomalies.items()}
@@ -65,7 +69,12 @@ def _gram(anomalies: Mapping[int, Floats], clock: Clock, lagged: list[Variable])
         first = max(0, start - reach)
         window, fresh = slice(first, start + block), slice(start - first, None)
         part = clock.take(window)
-        values = np.array([part.shift(anomalies[source][window], lag) for source, lag in lagged])
+        values = np.array(
+            [
+                own[v][window] if v in own else part.shift(anomalies[v.column][window], v.lag)
+                for v in lagged
+            ]
+        )
         present = np.array([anomaly[window] for anomaly in anomalies.values()])
         forms = np.vstack([values, np.abs(values) - size_centres, values * drift[window], present])
         forms = np.nan_to_num(forms[:, fresh])

@@ -98,7 +98,7 @@ def discover(
 
     anomalies, skipped = _usable_series(tester, columns)
     candidates = [link for link in all_candidates(list(anomalies), max_lag) if link not in barred]
-    parents = select_parents(anomalies, dataset.clock, max_lag, set(candidates), forced)
+    parents = select_parents(anomalies, dataset, max_lag, set(candidates), forced)
     outcomes = _test_links(tester, candidates, parents, forced)
 
     tested = {link: o for link, o in outcomes.items() if not isinstance(o, Untestable)}
