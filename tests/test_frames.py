@@ -156,7 +156,7 @@ def test_text_categories_and_booleans_in_z(frame, rng):
         dgcm.independence_test("group", "b", data=table)
 
 
-@pytest.mark.parametrize("odd", ["1,5", "9,931.38", ".", "-0.09%", "176.05M", "error"])
+@pytest.mark.parametrize("odd", ["1,5", "9,931.38", ".", "-0.09%", "176.05M", "0.6-", "error"])
 @pytest.mark.parametrize("dtype", [str, object, "category"])
 def test_numbers_as_text_are_never_categories(frame, odd, dtype):
     text = frame.c.round(1).astype(str).mask(frame.index == 5, odd).astype(dtype)

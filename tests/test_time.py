@@ -57,6 +57,7 @@ def test_packed_dates_order_the_rows(form, kind):
     data = newest_first(date=months(300).strftime(form).astype(int).astype(kind))
     right = lagged(data=frame(months(300))).statistic
     assert lagged(data=data).statistic == lagged(data=data, time="date").statistic == right
+    assert [(row.x, row.y) for row in dgcm.independence_table(data, **FEW)] == [("x", "y")]
 
 
 @pytest.mark.parametrize(
@@ -255,6 +256,7 @@ def test_growing_seasons_are_not_stitched():
         (pd.bdate_range("2020", periods=300, freq="C", weekmask="1111001"), "1 business day"),
         (pd.bdate_range("2020", periods=300, freq="C", weekmask="1010100"), "1 business day"),
         (months(800, "bh").tz_localize("America/New_York"), "1 hour while open"),
+        (months(300, "B").insert(0, pd.Timestamp("1999-12-31 12:00")), "1 business day"),
         (months(300, "15min"), "15 minutes"),
         (months(300, "2W"), "2 weeks"),
         (months(300, "BME"), "1 month"),
@@ -311,6 +313,7 @@ WORKING = months(240, "B")
         (months(80, "ME"), months(2000, "B"), "2000-04-30 where 'y' has 2000-05-01"),
         (WORKING, WORKING + pd.Timedelta("16h"), "2000-01-0. where 'y' has 2000-01-03 16"),
         (WORKING.tz_localize("America/New_York"), WORKING.tz_localize("Europe/London"), "zones"),
+        (WORKING, months(2000, "bh"), "2000-01-0. where 'y' has 2000-01-03 "),
         (YEARS, YEARS.round(4), r"1950.08333+ where 'y' has 1950.0833\b"),
     ],
 )

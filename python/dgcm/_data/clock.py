@@ -139,7 +139,9 @@ def _open_steps(local: Array, step: float, long: Bools) -> Floats | None:
     if step > cycle / 2 or seconds[-1] < 3 * cycle:
         return None
     size = round(cycle / _DAY) * max(round(_DAY / step), 1)
-    cycles, slots = np.divmod(np.rint(seconds * size / cycle), size)
+    exact = seconds * size / cycle
+    # The slots are laid where most rows lie, since the first may be a stray.
+    cycles, slots = np.divmod(np.rint(exact - np.quantile(exact % 1, 0.5, method="lower")), size)
     seen, counts = np.unique(slots, return_counts=True)
     shares = counts / (1 + np.count_nonzero(np.diff(cycles)))
     opened = seen[shares >= 0.25]

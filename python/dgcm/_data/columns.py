@@ -14,7 +14,7 @@ import numpy as np
 from dgcm import _core
 from dgcm._aliases import Array, Floats, Ints
 
-_NUMBER_AS_TEXT = re.compile(r"[-−+(<>$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%KkMB$€£)\s]*")
+_NUMBER_AS_TEXT = re.compile(r"[-−+(<>$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-%KkMB$€£)\s]*")
 _UNIT = re.compile(r"( [^\W\d]{1,4}(/\w{1,3})?| ?°[CF]?)$")
 _PLACEHOLDERS = {"", ".", "..", "...", "-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "null"}
 _MISSING_CODES = {

@@ -47,12 +47,12 @@ def check_stamped_alike(clock: Clock, present: Mapping[str, Bools]) -> None:
         nearest = np.choose(np.abs(ticks[sides] - ticks[lost]).argmin(axis=0), sides)
         step, coarse = (np.quantile(np.diff(ticks[one]), _FEW) for one in (others, rows))
         distance = np.abs(ticks[nearest] - ticks[lost])
-        near = distance < 0.75 * min(step, coarse)
+        near = distance < (coarse if len(lost) == len(rows) else 0.75 * min(step, coarse))
         if stamps.dated and coarse > 4 * step:
             # Such as the end of a month on a Sunday, beside business days.
             weekday = stamps.labels.astype("datetime64[D]").astype(np.int64) % 7
             near |= (distance < coarse / 2) & ~np.isin(weekday[lost], weekday[others])
-        if near.sum() > max(1, _FEW * len(rows)):
+        if near.sum() > max(2, min(_FEW * len(rows), len(lost) / 4)):
             one, other = (show(stamps.instants[row[near][0]]) for row in (lost, nearest))
             raise UntestableError(
                 f"{sparsest!r} has the stamp {one} where {name!r} has {other}"

@@ -18,7 +18,7 @@ from dgcm._data.lags import Shifted
 from dgcm._data.names import with_distinct_names
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._data.stamps import Stamps
-from dgcm._data.times import times_of_table
+from dgcm._data.times import holds_times, times_of_table
 
 
 class Reader:
@@ -54,7 +54,7 @@ class Reader:
         if (data := self._data) is None:
             raise TypeError("data must be a frame or a two-dimensional array, got None")
         named = self._time_columns()
-        kept = [p for p in range(len(data.keys)) if p not in named and not data.holds_dates(p)]
+        kept = [p for p in range(len(data.keys)) if p not in named and not holds_times(data, p)]
         if len(kept) < least:
             raise ValueError(f"data needs at least {least} series; {self._describe_columns()}")
         return [self._variable(data, position) for position in kept]

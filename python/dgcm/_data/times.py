@@ -79,6 +79,12 @@ def time_index(holder: Any, role: str) -> Any:
     return index if index is not None and times_of_index(Source(holder, role)) else None
 
 
+def holds_times(data: Source, position: int) -> bool:
+    """Whether this column holds dates, be it as numbers like 20240131 under a name for time."""
+    numbers = data.numbers(position) if _word(data.name(position)) else None
+    return data.holds_dates(position) if numbers is None else read_stamps("", numbers).dated
+
+
 def _date_column(data: Source) -> Stamps | None:
     """Of several, the finest that the rows follow."""
     found, faults = {}, []
