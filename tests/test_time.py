@@ -82,6 +82,14 @@ def test_numbers_that_fall_order_the_rows_only_when_asked(name, times):
     assert lagged(data=data[::-1]).statistic == pytest.approx(right)
 
 
+def test_a_first_column_is_known_by_its_values():
+    for name, times in [("Jahr", np.arange(1720, 2020)), ("Datum", 45_000 + np.arange(300))]:
+        with pytest.raises(ValueError, match=f"'{name}' looks like time"):
+            lagged(data=newest_first(**{name: times})[[name, "x", "y"]])
+    data = newest_first(fecha=DAYS.strftime("%Y%m%d").astype(int))[["fecha", "x", "y"]]
+    assert lagged(data=data).statistic == lagged(data=frame(DAYS)).statistic
+
+
 def test_a_falling_age_is_not_flipped():
     data = frame(pd.Index(0.5 * np.arange(300)[::-1], name="age_ka_BP"))
     with pytest.raises(ValueError, match="age_ka_BP"):

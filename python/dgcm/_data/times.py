@@ -21,6 +21,9 @@ _WORDS |= {"hour": 24, "minute": 60, "datetime": 0, "timestamp": 0, "period": 0,
 _WORDS |= {"timestep": 0, "step": 0, "t": 0}
 # As in "days_to_expiry" or "day_of_year", which start again.
 _COUNTER = re.compile(r"[ _](since|to|until|of|per)[ _]", re.IGNORECASE)
+_ROW_NUMBERS = "", "index", "Unnamed: 0"
+# Years, and a spreadsheet's numbers for days.
+_YEARS, _SERIALS = (1500, 2200), (20_000, 60_000)
 # A column with fewer values is a label, unless its name says otherwise.
 _LEAST_TIMES = 5
 
@@ -32,12 +35,9 @@ def times_of_table(data: Source) -> Stamps | None:
     if (index := data.index_numbers()) is not None and _word(data.index_name):
         return None
     names = {p: data.name(p) for p in range(len(data.keys))}
-    columns = [
-        (word, name, values)
-        for word in _WORDS
-        for p, name in names.items()
-        if word in name.lower() and _word(name) == word and (values := data.numbers(p)) is not None
-    ]
+    words = [(word, p) for p in names if (word := _column_word(data, p))]
+    words.sort(key=lambda pair: list(_WORDS).index(pair[0]))
+    columns = [(w, names[p], values) for w, p in words if (values := data.numbers(p)) is not None]
     clocks = [read_stamps(f"the column {c[1]!r}", c[2]) for c in columns if _runs_like_time(*c)]
     if packed := next((one for one in clocks if one.dated), None):
         return packed
@@ -64,10 +64,10 @@ def times_of_index(source: Source) -> Stamps | None:
     if stamps.dated or _rises(numbers):
         return stamps
     # Sorting a frame by hand scrambles or reverses its old row numbers, which then mean nothing.
-    row_numbers = numbers.dtype.kind != "f" and name in ("", "index", "Unnamed: 0")
+    row_numbers = numbers.dtype.kind != "f" and name in _ROW_NUMBERS
     if _word(name) or (not row_numbers and _is_orderly(numbers)):
         raise _in_doubt(stamps.name)
-    if row_numbers and 1500 < numbers.min() < numbers.max() < 2200:
+    if row_numbers and _YEARS[0] < numbers.min() < numbers.max() < _YEARS[1]:
         message = f"{stamps.name} does not rise, and is taken for row numbers; if it holds years, "
         warnings.warn(message + "pass it as time=", stacklevel=2)
     return None
@@ -80,16 +80,21 @@ def time_index(holder: Any, role: str) -> Any:
 
 
 def holds_times(data: Source, position: int) -> bool:
-    """Whether this column holds dates, be it as numbers like 20240131 under a name for time."""
-    numbers = data.numbers(position) if _word(data.name(position)) else None
-    return data.holds_dates(position) if numbers is None else read_stamps("", numbers).dated
+    """Whether this column holds dates in any form, or text under a name for them."""
+    if data.holds_dates(position):
+        return True
+    name = data.name(position)
+    if not _column_word(data, position):
+        return False
+    numbers = data.numbers(position)
+    return _is_named(name) if numbers is None else read_stamps(name, numbers).dated
 
 
 def _date_column(data: Source) -> Stamps | None:
     """Of several, the finest that the rows follow."""
     found, faults = {}, []
     for position in range(len(data.keys)):
-        named = data.name(position).strip().lower() in NAMES_OF_TIME
+        named = _is_named(data.name(position))
         if not (data.holds_dates(position) or (named and data.numbers(position) is None)):
             continue
         present = [v for v in with_none_for_missing(data.values(position)) if v not in (None, "")]
@@ -114,6 +119,20 @@ def _date_column(data: Source) -> Stamps | None:
     return best
 
 
+def _is_named(name: str) -> bool:
+    return name.strip().lower() in NAMES_OF_TIME
+
+
+def _column_word(data: Source, position: int) -> str | None:
+    """Files put their times first, so that column is known by its values in any language."""
+    name = data.name(position)
+    if _word(name) or position or name in _ROW_NUMBERS or (values := data.numbers(0)) is None:
+        return _word(name)
+    dates = any(((low < values) & (values < high)).all() for low, high in (_YEARS, _SERIALS))
+    falling = dates and _rises(values[::-1]) and 2 * np.sum(np.diff(values[::-1]) == 1) > data.rows
+    return "date" if falling or (_is_orderly(values) and read_stamps(name, values).dated) else None
+
+
 def _word(name: str) -> str | None:
     """The word for time in a name such as "fiscal_year" or "Time (s)"."""
     words = re.findall(r"[a-z]{2,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -121,7 +140,7 @@ def _word(name: str) -> str | None:
 
 
 def _runs_like_time(word: str, name: str, values: Array) -> bool:
-    levels, named = np.unique(values[np.isfinite(values)]), name.strip().lower() in NAMES_OF_TIME
+    levels, named = np.unique(values[np.isfinite(values)]), _is_named(name)
     if len(levels) < (2 if named else _LEAST_TIMES) or np.isnan(values).mean() > 0.1:
         return False
     shuffled = len(levels) == len(values) and _is_even(levels)
