@@ -16,40 +16,41 @@ from common import averages, print_table, run_sections
 from dgcm._core import sieve_parts
 from rates import SIZES, default
 from scenarios import GROUPS, SCENARIOS
+from scenarios.granger import GRANGER_NULLS
 
 Cell = tuple[str, int]
 
 LINKS = [*GROUPS["alternatives"], *GROUPS["persistent alternatives"]]
 NEEDED_BY: dict[str, Cell] = {
     "search": ("square", 250),
-    "carry": ("rolling_sums_rho_0.3", 250),
+    "carry": ("slow_factor_0.98", 1000),
     "weights by time": ("weak_variance_burst", 250),
-    "weights by covariates": ("poisson", 250),
-    "season challenge": ("tides", 250),
+    "weights by covariates": ("weak_scale_follows_z", 1000),
+    "season challenge": ("growing_season", 250),
     "break challenge": ("six_breaks", 250),
     "wave challenge": ("epidemic_counts", 250),
-    "trend challenge": ("trends", 250),
+    "trend challenge": ("slow_trend", 1000),
     "steps": ("six_breaks", 250),
     "bumps": ("epidemic_counts", 250),
-    "periodogram": ("seasonal", 250),
+    "periodogram": ("tides", 1000),
     "folding": ("monthly_spike", 250),
-    "own seasons": ("lagged", 250),
+    "own seasons": ("shared_season", 250),
     "shifts": ("square_wave", 250),
-    "powers": ("heavy_z_square", 250),
-    "levels": ("thirty_categories", 250),
+    "powers": ("heavy_squares", 1000),
+    "levels": ("thirty_categories", 1000),
     "index": ("saturating_sum", 250),
     "products": ("interaction", 250),
-    "changing effects": ("regime_slopes", 250),
-    "outlier penalty": ("lognormal", 250),
-    "persistence penalty": ("slow_factor_0.9", 250),
+    "changing effects": ("seasonal_slope", 250),
+    "outlier penalty": ("five_events_jump_10", 250),
+    "persistence penalty": ("smooth_copy", 250),
     "switches": ("campaign_lift_1", 250),
     "calendar": ("us_holidays", 0),
     "runs": ("far_apart_campaigns", 0),
-    "surplus": ("hills", 1000),
+    "surplus": ("steep_network", 1000),
     "near misses": ("three_years_of_months", 0),
-    "sharper seasons": ("square_wave", 250),
-    "siblings": ("twenty_five_curves", 1000),
-    "surface": ("hills", 1000),
+    "sharper seasons": ("rough_season", 1000),
+    "siblings": ("twenty_kinks", 1000),
+    "surface": ("steep_network", 1000),
     "link": ("multiplicative", 1000),
     "wandering slopes": ("wandering_slope", 1000),
 }
@@ -57,10 +58,13 @@ NEEDED_BY: dict[str, Cell] = {
 
 def wrong_answer(name: str, n: int, without: Sequence[str], rng: Generator) -> tuple[bool, float]:
     """Whether the test errs on one sample, and its time."""
-    sieve, data = dgcm.Sieve(), SCENARIOS[name](rng, n)
+    sieve, data = dgcm.Sieve(), (SCENARIOS | GRANGER_NULLS)[name](rng, n)
     sieve._without = without
     start = time.process_time()
-    rejected = default(*data, regressor=sieve, n_jobs=1) <= 0.05
+    if name in GRANGER_NULLS:
+        rejected = dgcm.granger_test(*data[:2], lags=data[2], regressor=sieve, n_jobs=1).reject
+    else:
+        rejected = default(*data, regressor=sieve, n_jobs=1) <= 0.05
     return rejected != (name in LINKS), time.process_time() - start
 
 

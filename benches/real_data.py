@@ -1,6 +1,7 @@
 """Real series. `--data` names a folder with the files that docs/evidence.md lists."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,20 @@ def load(arguments: Namespace, name: str) -> pd.DataFrame:
     return pd.read_csv(arguments.data / f"{name}.csv", index_col=0)
 
 
+def years_apart(table: Floats, year: float, n: int, rng: Generator) -> tuple[Floats, Floats]:
+    later = round(year * rng.integers(n // year + 3, (len(table) - n) // year))
+    start, (i, j) = rng.integers(len(table) - n - later), rng.integers(table.shape[1], size=2)
+    return table[start : start + n, i], table[start + later : start + later + n, j]
+
+
+def shuffled_years(days: Floats, rng: Generator) -> tuple[Floats, Floats]:
+    """Ten years each, cut in October when rivers are low. No two runs compare the same years."""
+    starts = np.round(290 + 365.25 * rng.permutation(len(days) // 365 - 1)[:20]).astype(int)
+    rows = (starts[:, None] + np.arange(365)).reshape(2, -1)
+    i, j = rng.integers(days.shape[1], size=2)
+    return days[rows[0], i], days[rows[1], j]
+
+
 def levels(arguments: Namespace) -> None:
     """Each series against a disjoint stretch, a whole number of years later. Then with a link
     planted: a fifth of one's shock added to the other's, at the same time or a row later."""
@@ -35,11 +50,8 @@ def levels(arguments: Namespace) -> None:
         "Arctic climate": (load(arguments, "arctic_teleconnections").to_numpy(), 12, (120, 360)),
     }
 
-    def trial(table: Floats, year: float, n: int, rng: Generator) -> list[bool]:
-        years = rng.integers(n // year + 3, (len(table) - n) // year)
-        later = round(years * year)
-        start, (i, j) = rng.integers(len(table) - n - later), rng.integers(table.shape[1], size=2)
-        x, y = table[start : start + n, i], table[start + later : start + later + n, j]
+    def trial(draw: Callable[[Generator], tuple[Floats, Floats]], rng: Generator) -> list[bool]:
+        x, y = draw(rng)
         link = 0.2 * peers.shock_size(y) / peers.shock_size(x) * x
         options = {"n_resamples": 999, "rng": rng}
         pvalues = []
@@ -52,10 +64,11 @@ def levels(arguments: Namespace) -> None:
         return [pvalue <= 0.05 for pvalue in pvalues]
 
     trials = {
-        (name, n): partial(trial, table, year, n)
+        (name, n): partial(trial, partial(years_apart, table, year, n))
         for name, (table, year, sizes) in sources.items()
         for n in sizes
     }
+    trials["river flow, years shuffled", 3650] = partial(trial, partial(shuffled_years, rivers))
     rates = averages(trials, arguments.runs, arguments.seed)
     for ours, peer, columns in (("dgcm", "prewhitened", np.s_[:4]), ("Granger", "F", np.s_[4:])):
         header = [f"{name}, {kind}" for kind in ("no link", "planted") for name in (ours, peer)]

@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 
-use dgcm::ndarray::{Array1, Array2, s};
+use dgcm::ndarray::{Array1, Array2, Axis, s};
 use dgcm::{
-    Error, Given, Hints, Input, Options, Runtime, Statistic, Window, independence_test,
-    residual_test,
+    Calendar, Code, CodeKind, Error, Given, Hints, Input, Options, Runtime, Statistic, Window,
+    independence_test, residual_test,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -29,6 +29,30 @@ fn a_shared_cause_is_dependence_until_it_is_given() {
     let given_z = test(z.view().into());
     assert!(given_z.outcome.pvalue > 0.001);
     assert!(given_z.findings.contains(&dgcm::Finding::Nonlinear { column: 0 }));
+}
+
+#[test]
+fn a_shared_special_day_is_dependence_until_the_calendar_is_given() {
+    // Months of uneven lengths, so that no season can stand in for the code.
+    let day_of_month = (0..40).flat_map(|month| 0..24 + month * month % 13);
+    let levels = Array1::from_iter(day_of_month).insert_axis(Axis(0));
+    let pay_day = levels.t().mapv(|day| 4.0 * f64::from(day == 20));
+    let [x, y] = [1, 2].map(|seed| &pay_day + noise(seed, pay_day.len(), 1));
+    let calendar = Calendar {
+        days: (0..pay_day.len() as u32).collect(),
+        codes: vec![Code::new(CodeKind::Days, levels)],
+        ..Calendar::default()
+    };
+    let test = |calendar| {
+        let given = Given { calendar, ..Given::default() };
+        independence_test(x.view(), y.view(), given, &Options::default())
+    };
+    assert!(test(Calendar::default()).unwrap().outcome.pvalue < 1e-3);
+    assert!(test(calendar.clone()).unwrap().outcome.pairs[0].effect.correlation.abs() < 0.1);
+    assert!(matches!(
+        test(Calendar { days: vec![0], ..calendar }),
+        Err(Error::LengthMismatch { .. })
+    ));
 }
 
 #[test]

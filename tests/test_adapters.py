@@ -32,7 +32,7 @@ def lagged(rng):
     [
         lambda frame: PCMCI(frame, DGCM()).run_pcmci(tau_max=1, pc_alpha=None, alpha_level=0.002),
         lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=0.002),
-        lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=None),
+        lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=[0.001, 0.002]),
         lambda frame: LPCMCI(frame, DGCM()).run_lpcmci(tau_max=1, pc_alpha=0.002),
     ],
 )

@@ -43,14 +43,14 @@ def german_holidays(index: pd.DatetimeIndex) -> np.ndarray:
 def us_holidays(rng: Generator, _: int) -> Data:
     """Fixed dates that move off weekends, and nth weekdays."""
     t = dates(rng, 1461)
-    return shared(rng, t, -2.0 * (t.dayofweek >= 5) - 4.0 * t.isin(US_HOLIDAYS))
+    return shared(rng, t, -2.0 * (t.day_of_week >= 5) - 4.0 * t.isin(US_HOLIDAYS))
 
 
 @null
 def easter_holidays(rng: Generator, _: int) -> Data:
     """A holiday changes nothing on a day that is free anyway."""
     t = dates(rng, 1461)
-    return shared(rng, t, -5.0 * ((t.dayofweek >= 5) | german_holidays(t)))
+    return shared(rng, t, -5.0 * ((t.day_of_week >= 5) | german_holidays(t)))
 
 
 @null
@@ -69,14 +69,14 @@ def christmas_and_august(rng: Generator, _: int) -> Data:
 @null
 def pay_day_before_weekends(rng: Generator, _: int) -> Data:
     t = dates(rng, 800, "B")
-    ahead = (t.dayofweek == 4) & t.day.isin([23, 24])
+    ahead = (t.day_of_week == 4) & t.day.isin([23, 24])
     return shared(rng, t, 3.0 * ((t.day == 25) | ahead))
 
 
 @null
 def expiries_and_quarter_ends(rng: Generator, _: int) -> Data:
     t = dates(rng, 1000, "B")
-    third_friday = (t.dayofweek == 4) & (t.day > 14) & (t.day < 22)
+    third_friday = (t.day_of_week == 4) & (t.day > 14) & (t.day < 22)
     return shared(rng, t, 2.0 * third_friday + 4.0 * t.is_quarter_end + 1.0 * t.is_month_start)
 
 
@@ -121,9 +121,9 @@ def three_years_of_months(rng: Generator, _: int) -> Data:
 def commuters(rng: Generator, _: int) -> Data:
     """Half a year of local hours, with a clock change and a short Friday."""
     t = dates(rng, 4000, "h", "America/New_York")
-    evening = np.where(t.dayofweek == 4, 15, 17)
+    evening = np.where(t.day_of_week == 4, 15, 17)
     rush = np.exp(-((t.hour - 8.0) ** 2) / 2) + np.exp(-((t.hour - evening) ** 2) / 3)
-    return shared(rng, t, np.where(t.dayofweek < 5, 6 * rush, np.sin(np.pi * t.hour / 24)))
+    return shared(rng, t, np.where(t.day_of_week < 5, 6 * rush, np.sin(np.pi * t.hour / 24)))
 
 
 @null
@@ -137,8 +137,8 @@ def commuters_in_utc(rng: Generator, _: int) -> Data:
 def daylight_and_holidays(rng: Generator, _: int) -> Data:
     """Two years of three-hourly load: days lengthen in summer, and holidays are like Sundays."""
     t = dates(rng, 6000, "3h")
-    daylight = np.cos(np.pi * (t.hour - 12) / 12) - 0.6 * np.cos(2 * np.pi * t.dayofyear / 365.25)
-    at_work = (t.dayofweek < 5) & ~german_holidays(t.normalize()) & (t.hour > 7) & (t.hour < 19)
+    daylight = np.cos(np.pi * (t.hour - 12) / 12) - 0.6 * np.cos(2 * np.pi * t.day_of_year / 365.25)
+    at_work = (t.day_of_week < 5) & ~german_holidays(t.normalize()) & (t.hour > 7) & (t.hour < 19)
     return shared(rng, t, 4.0 * at_work - 3 * np.maximum(daylight, 0))
 
 

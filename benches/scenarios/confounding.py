@@ -4,13 +4,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from .processes import Data, Scenario, clock, collector, covariates, plus_noise
+from .processes import Data, Scenario, clock, collector, covariates, plus_noise, wave
 
 CONFOUNDED_NULLS: dict[str, Scenario] = {}
 null = collector(CONFOUNDED_NULLS)
 
 
-def shared(rng: Generator, mean: np.ndarray, z: np.ndarray, size: float = 2.0) -> Data:
+def shared(rng: Generator, mean: np.ndarray, z: np.ndarray | None, size: float = 2.0) -> Data:
     mean = size * mean / mean.std()
     return plus_noise(rng, mean, mean, z)
 
@@ -57,6 +57,39 @@ def friedman(rng: Generator, n: int) -> Data:
     z = rng.random((n, 5))
     a, b, c, d, e = z.T
     return shared(rng, 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e, z, 4.9)
+
+
+@null
+def steep_network(rng: Generator, n: int) -> Data:
+    """An odd function, so no pair of covariates shows an interaction."""
+    z = covariates(rng, n, 5)
+    return shared(rng, np.tanh(z @ rng.normal(0, 0.8, (5, 30))) @ rng.standard_normal(30), z, 1.5)
+
+
+@null
+def twenty_kinks(rng: Generator, n: int) -> Data:
+    z = covariates(rng, n, 20)
+    return shared(rng, np.abs(z - rng.normal(0, 0.5, 20)).sum(axis=1), z)
+
+
+@null
+def seasonal_slope(rng: Generator, n: int) -> Data:
+    z = covariates(rng, n, 1)
+    return shared(rng, wave(n, 19.5) * z[:, 0], z, 1.0)
+
+
+@null
+def heavy_squares(rng: Generator, n: int) -> Data:
+    """Measured precisely, so that the least misfit would show."""
+    z = rng.standard_t(4, (n, 3))
+    return shared(rng, (z**2).sum(axis=1), z, 100.0)
+
+
+@null
+def rough_season(rng: Generator, n: int) -> Data:
+    """Ten cycles of a pattern as jagged as a random walk."""
+    steps = rng.standard_normal(n // 10)
+    return shared(rng, np.resize(np.cumsum(steps - steps.mean()), n), None)
 
 
 @null

@@ -43,3 +43,11 @@ def near_unit_root_predictor(rng: Generator, n: int) -> Data:
     """Yesterday's valuation ratio against today's return, with shocks correlated at -0.9."""
     a, b = correlate(*rng.standard_normal((2, n + 1)), -0.9)
     return lfilter([1], [1, -0.98], a)[:-1], b[1:], None
+
+
+@null
+def median_of_five(rng: Generator, n: int) -> Data:
+    """Folds along ten planes in five dimensions, which take thousands of rows to learn."""
+    z = covariates(rng, n, 5)
+    mean = 1.5 * np.median(z, axis=1)
+    return plus_noise(rng, mean, mean, z)

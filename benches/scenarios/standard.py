@@ -92,6 +92,12 @@ def shrinking(scenario: Callable[..., Data], name: str, size_at_1000: float) -> 
     return lambda rng, n: scenario(rng, n, **{name: size_at_1000 * (1000 / n) ** 0.5})
 
 
+def scale_follows_z(rng: Generator, n: int, rho: float) -> Data:
+    z = rng.standard_normal(n)
+    e, f = correlate(*rng.standard_normal((2, n)), rho)
+    return z + np.exp(z) * e, z + np.exp(z) * f, z
+
+
 def sign_flips(rng: Generator, n: int, rho: float) -> Data:
     return design1(rng, n, lambda u: rho * np.sign(sin(4 * pi * u)))
 
@@ -131,6 +137,7 @@ ALTERNATIVES = {
     "weak_white": shrinking(partial(persistent, phi=0.0), "rho", 0.1),
     "weak_stochastic_volatility": shrinking(stochastic_volatility, "rho", 0.15),
     "weak_variance_burst": shrinking(variance_burst, "rho", 0.15),
+    "weak_scale_follows_z": shrinking(scale_follows_z, "rho", 0.11),
     "sign_flips": shrinking(sign_flips, "rho", 0.3),
     "late_episode": partial(design1, rho=lambda u: 0.8 * ((u > 0.6) & (u < 0.7))),
     "early_episode": partial(design1, rho=lambda u: 0.8 * (u < 0.1)),

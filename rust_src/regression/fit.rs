@@ -234,7 +234,8 @@ impl Regression {
         let model = Model::Fitted { encoding: design.encoding.clone(), units: *units, shape };
         // Weights can fit most rows of a function so closely that no neighbour does better.
         let close = weights.is_some() && root_mean_square(&residual) <= NEARLY_EXACT;
-        if is_determined(design, target, &residual, *rounding)
+        if column.choice.exact
+            || is_determined(design, target, &residual, *rounding)
             || (close && is_determined(design, target, &plain.residual(target)?, *rounding))
         {
             return Ok((model, Err(NoNoise::Determined)));

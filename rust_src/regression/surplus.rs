@@ -17,7 +17,7 @@ use crate::data::CodeKind;
 use crate::math::sums::dot;
 
 /// A surface spans at most this many covariates; no sample is large enough for more.
-const MOST_DIMENSIONS: usize = 6;
+pub(super) const MOST_DIMENSIONS: usize = 6;
 const MOST_DEGREE: usize = 30;
 /// A covariate adds no direction to a surface if the others explain all but this share of it.
 const COLLINEAR: f64 = 1e-4;
@@ -58,7 +58,12 @@ fn is_intricate(choice: &Choice) -> bool {
 }
 
 fn asked_for(_: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
-    choices.iter().flat_map(|choice| choice.surplus.clone()).collect()
+    let asked = choices.iter().flat_map(|choice| choice.surplus.clone());
+    asked.filter(|terms| !is_surface(terms)).collect()
+}
+
+fn is_surface(terms: &Terms) -> bool {
+    matches!(terms.chain.family, Family::Surface { .. })
 }
 
 /// More harmonics for each season, and room for its edges to lie a row off.
@@ -72,6 +77,10 @@ fn sharper_seasons(design: &Design, _: &Tuning, choices: &[&Choice]) -> Vec<Term
         let mut add =
             |family, count| found.push(Terms { chain: Chain { family, ..chain.clone() }, count });
         match (&chain.parent, chain.family.clone()) {
+            // A rough pattern that repeats row for row soon needs a term for every phase.
+            (None, family @ Family::Season { period }) if period.fract() == 0.0 => {
+                add(family, count * (count + 2) / 2 + 6)
+            }
             (None, family @ (Family::Season { .. } | Family::TimeOfDay { .. })) => {
                 add(family, 2 * count + 6)
             }
@@ -176,8 +185,15 @@ fn wandering_slopes(_: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Ter
     wandering.map(follow).collect()
 }
 
-/// Covariates that act jointly in several ways get every smooth function of them.
+/// The largest surface that a column asked for, or that their joint terms call for.
 fn surface(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> {
+    let asked = choices.iter().flat_map(|choice| &choice.surplus).filter(|terms| is_surface(terms));
+    let all = asked.cloned().chain(entangled(design, tuning, choices));
+    Vec::from_iter(all.max_by(|a, b| a.count.cmp(&b.count).then(a.by_chain(b))))
+}
+
+/// Covariates that act jointly in several ways get every smooth function of them.
+fn entangled(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Option<Terms> {
     let mut evidence = BTreeMap::new();
     let mut most_joint = 0;
     for choice in choices {
@@ -197,7 +213,7 @@ fn surface(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> 
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let variables = BTreeSet::from_iter(ranked.iter().take(MOST_DIMENSIONS).map(|&(v, _)| v));
     if most_joint < tuning.entangled || variables.len() < 2 {
-        return Vec::new();
+        return None;
     }
     let within = |terms: &&Terms| {
         let covariates = terms.chain.covariates();
@@ -214,11 +230,11 @@ fn surface(design: &Design, tuning: &Tuning, choices: &[&Choice]) -> Vec<Terms> 
     // Whole degrees favour no direction, so the answer does not depend on the axes.
     let sizes = (1..).map(|degree| terms_up_to(degree, axes.len())).take(MOST_DEGREE);
     let count = sizes.take_while(|&size| 4 * size <= 5 * wanted).last().unwrap_or(0);
-    vec![Terms { chain: Family::Surface { variables, axes }.into(), count }]
+    Some(Terms { chain: Family::Surface { variables, axes }.into(), count })
 }
 
 /// Weights that turn `variables` into uncorrelated coordinates of variance one, by Gram-Schmidt.
-fn uncorrelated_axes(design: &Design, variables: &[usize]) -> Vec<Vec<f64>> {
+pub(super) fn uncorrelated_axes(design: &Design, variables: &[usize]) -> Vec<Vec<f64>> {
     let values = |variable: &usize| &design.variables[*variable].value;
     let row = |a| {
         Vec::from_iter(variables.iter().map(|b| dot(values(a), values(b)) / design.rows() as f64))

@@ -138,8 +138,7 @@ impl Search<'_> {
         let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
         let evidence = vec![f64::INFINITY; terms.len()];
         let lines = self.state(terms, evidence, noise, model);
-        let variance = root_mean_square(&lines.residual).powi(2);
-        let standing = standing_chains(self.design, &lines.model, variance);
+        let standing = standing_chains(self.design, &lines.model, &lines.residual);
 
         let (mut state, mut runner_up) = (self.grow(lines, &standing)?, None);
         for rivals in challenge::RIVALS.into_iter().filter(|_| self.in_time) {

@@ -1,17 +1,23 @@
 //! Terms that fell just short, where that is likely to be bad luck. They join the
 //! [`surplus`](crate::regression::surplus).
 
+use super::candidates::clear_slopes;
 use super::penalty::is_break;
 use super::{Search, State};
 use crate::error::Result;
+use crate::math::sums::root_mean_square;
+use crate::regression::basis::surface::terms_up_to;
 use crate::regression::family::Family;
 use crate::regression::gram::Gram;
+use crate::regression::surplus::{MOST_DIMENSIONS, uncorrelated_axes};
 use crate::regression::terms::{Chain, Terms, total_count};
 use crate::regression::tuning::Part;
 use crate::regression::variable::TIME;
 
 /// The calendar's cycles of up to this many steps: weekdays, months and quarters.
 const LONGEST_CYCLE: f64 = 12.0;
+/// If polynomials up to the first or second degree show together, those up to the last are fitted.
+const SURFACE_DEGREES: [usize; 3] = [3, 5, 7];
 
 impl Search<'_> {
     pub(super) fn near_misses(&self, state: &State) -> Result<Vec<Terms>> {
@@ -55,7 +61,32 @@ impl Search<'_> {
                 found.extend(self.if_biasing(state, group.collect(), tuning.group_evidence)?);
             }
         }
+        found.extend(self.faint_surface(state)?);
         Ok(found)
+    }
+
+    /// A joint effect, like a median's, may be spread over so many products that none stands out.
+    fn faint_surface(&self, state: &State) -> Result<Option<Terms>> {
+        let Self { design, tuning, .. } = *self;
+        let variance = root_mean_square(&state.residual).powi(2);
+        let mut variables = Vec::from_iter(design.covariates());
+        if variables.len() > MOST_DIMENSIONS {
+            let slopes = clear_slopes(design, &state.model, variance);
+            variables = slopes.variables();
+        }
+        if !(3..=MOST_DIMENSIONS).contains(&variables.len()) || !tuning.uses(Part::Surface) {
+            return Ok(None);
+        }
+        let axes = uncorrelated_axes(design, &variables);
+        let size = |degree| terms_up_to(degree, axes.len());
+        // Some of the low degrees are fitted already if there are joint terms.
+        let joint = state.choice.terms.iter().any(|terms| terms.chain.covariates().len() > 1);
+        let [low, higher, count] = SURFACE_DEGREES.map(size);
+        let probe = if joint && 3 * higher < design.rows() { higher } else { low };
+        let chain = Chain::from(Family::Surface { variables, axes });
+        let group = vec![Terms { chain: chain.clone(), count: probe }];
+        let shows = !self.if_biasing(state, group, tuning.group_evidence)?.is_empty();
+        Ok(shows.then_some(Terms { chain, count }))
     }
 
     /// The `group`, if it gains more than chance by enough to bias the test, and by this many

@@ -161,6 +161,8 @@ impl<'a> Penalties<'a> {
         let choices: f64 = (0..covariates).map(|nth| 2.0 * picked_from(nth).max(1.0).ln()).sum();
         let exposure = match local || chain.parent.is_some() {
             true => 1.0,
+            // An outlier that a power can swallow lies at an outlier of its covariate.
+            false if matches!(chain.family, Family::Power { .. }) => 0.1,
             false => 0.5 * f64::from(!chain.covariates().is_empty()),
         };
         // The phases of a season, like categories, come in no order of importance.

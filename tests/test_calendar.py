@@ -1,0 +1,97 @@
+"""Dated rows: what the calendar explains is no link, and is named in its own words."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dgcm
+from scenarios import GROUPS
+from scenarios.calendars import US_HOLIDAYS, from_easter
+
+DAYS = pd.date_range("2016", "2021-12-31")
+
+
+def sharing(rng, index, mean, columns="xy"):
+    noise = rng.standard_normal((len(index), len(columns)))
+    return pd.DataFrame(noise + np.asarray(mean, float)[:, None], index, list(columns))
+
+
+def test_no_calendar_makes_a_link(rng):
+    """Without the calendar, nearly every one of these is rejected."""
+    rejected = {
+        name: sum(dgcm.independence_test(*draw(rng, 0), n_resamples=199).reject for _ in range(12))
+        for name, draw in GROUPS["calendars"].items()
+    }
+    assert max(rejected.values()) <= 4, rejected
+    assert sum(rejected.values()) <= 0.11 * 12 * len(rejected), rejected
+
+
+@pytest.mark.parametrize(
+    ("mean", "words"),
+    [
+        (DAYS.day_of_week == 6, "day of week"),
+        ((DAYS.month == 12) & (DAYS.day == 25), "25 December"),
+        (DAYS.day == 15, "15th of the month"),
+        (DAYS.is_month_end, "last day of the month"),
+        (from_easter(DAYS, 1), "Easter Monday"),
+        (
+            (DAYS.month == 11) & (DAYS.day_of_week == 3) & (DAYS.day > 21) & (DAYS.day < 29),
+            "4th Thursday of November",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_findings_use_calendar_words(rng, mean, words):
+    result = dgcm.independence_test("x", "y", data=sharing(rng, DAYS, 6 * mean))
+    assert result.findings == (words,)
+
+
+def test_the_hour_is_local_across_clock_changes(rng):
+    hours = pd.date_range("2023-02", periods=3000, freq="h", tz="Europe/Paris")
+    result = dgcm.independence_test("x", "y", data=sharing(rng, hours, 6 * (hours.hour == 8)))
+    assert result.findings == ("time of day",)
+    assert abs(result.pairs[0].correlation) < 0.06
+
+
+def test_a_link_is_found_beside_holidays(rng):
+    data = sharing(rng, DAYS, -5 * DAYS.isin(US_HOLIDAYS))
+    data["y"] += 0.15 * (data.x + 5 * DAYS.isin(US_HOLIDAYS))
+    assert dgcm.independence_test("x", "y", data=data).pvalue < 1e-4
+
+
+def test_one_year_of_holidays_is_named_or_given(rng):
+    year = DAYS[:366]
+    holidays = year[[17, 45, 101, 150, 185, 248, 283, 327]]
+    data = sharing(rng, year, -7 * year.isin(holidays))
+    unknown = dgcm.independence_test("x", "y", data=data)
+    assert unknown.reject
+    assert list(unknown.decisive_times) == list(holidays)
+    for dates in holidays, list(holidays.date), list(holidays.strftime("%Y-%m-%d")):
+        known = dgcm.independence_test("x", "y", data=data, regressor=dgcm.Sieve(holidays=dates))
+        assert abs(known.pairs[0].correlation) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("holidays", "dated", "message"),
+    [([3, 4], True, "holidays must be dates"), (["2016-01-18"], False, "rows with dates")],
+)
+def test_holidays_must_be_dates_among_dates(rng, holidays, dated, message):
+    data = sharing(rng, DAYS[:100] if dated else range(100), np.zeros(100))
+    with pytest.raises(ValueError, match=message):
+        dgcm.independence_test("x", "y", data=data, regressor=dgcm.Sieve(holidays=holidays))
+
+
+def test_a_table_with_shared_holidays_keeps_its_false_discovery_rate(rng):
+    """Every link would be false, so the rate is the share of tables with any."""
+    days = DAYS[:1461]
+    mean = -4 * days.isin(US_HOLIDAYS) - 2 * (days.day_of_week > 4)
+    pairs = [(a, b) for a in "abcde" for b in "abcde" if a < b]
+    tables = (dgcm.independence_table(sharing(rng, days, mean, "abcde"), pairs) for _ in range(30))
+    assert sum(any(row.reject for row in table) for table in tables) <= 5
+
+
+def test_shared_holidays_are_no_granger_cause(rng):
+    """The second day of Christmas follows the first, as Easter Monday follows Sunday."""
+    mean = -5 * (((DAYS.month == 12) & DAYS.day.isin([25, 26])) | from_easter(DAYS, 0, 1))
+    frames = (sharing(rng, DAYS, mean) for _ in range(20))
+    assert sum(dgcm.granger_test("x", "y", data=frame).reject for frame in frames) <= 4
