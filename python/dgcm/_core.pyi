@@ -165,6 +165,13 @@ class Model:
         calendar: Calendar | None,
         runtime: Runtime,
     ) -> NDArray[np.float64]: ...
+    def terms(
+        self,
+        z: NDArray[np.float64],
+        ticks: NDArray[np.float64],
+        calendar: Calendar | None,
+        runtime: Runtime,
+    ) -> NDArray[np.float64]: ...
 
 @final
 class Finding:

@@ -211,6 +211,20 @@ impl Model {
             })?
             .into_pyarray(py))
     }
+
+    /// The values of each term on these rows, end to end.
+    fn terms<'py>(
+        &self,
+        z: PyReadonlyArray2<'py, f64>,
+        ticks: PyReadonlyArray1<'py, f64>,
+        calendar: Option<&Calendar>,
+        runtime: &Runtime,
+    ) -> PyResult<Column<'py>> {
+        let (py, z, ticks) = (z.py(), z.as_array(), ticks.as_array());
+        Ok(runtime
+            .run_alone(py, |runtime| self.0.terms(z, ticks, Calendar::or_none(calendar), &runtime))?
+            .into_pyarray(py))
+    }
 }
 
 fn invalid_model(error: serde_json::Error) -> PyErr {

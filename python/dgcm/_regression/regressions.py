@@ -233,6 +233,23 @@ def fit_each(
 
 
 @data_errors_as_untestable()
+def fit_together(
+    columns: Sequence[Floats], z: Floats, clock: Clock, calendar: Calendar | None, for_test: bool
+) -> _core.Fit:
+    """Every column fitted on the terms that any selects: as in a test, or else for prediction."""
+    runtime, told = _core.Runtime(1), specification((), clock, for_test)
+    regression = _prepare(z, clock, calendar, told, for_test, runtime)
+    selections = regression.select(columns, range(len(columns)), len(columns), runtime)
+    return regression.fit(selections, runtime)
+
+
+@data_errors_as_untestable()
+def terms_of(model: _core.Model, z: Floats, ticks: Floats, calendar: Calendar | None) -> Floats:
+    """A column for each term of the model."""
+    return model.terms(z, ticks, _for_core(calendar), _core.Runtime(1)).reshape(-1, len(ticks)).T
+
+
+@data_errors_as_untestable()
 def predict(
     model: _core.Model, z: Floats, ticks: Floats, calendar: Calendar | None = None
 ) -> Floats:
