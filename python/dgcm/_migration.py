@@ -1,7 +1,7 @@
-"""Opens pickles of version 1, which named private modules and held their objects as they were.
+"""Turns what each earlier version of the format stored into the plain data of the next.
 
-Stand-ins for those modules give the real class for each public one, and an inert record for each
-private one. `from_version_1` turns the records into the plain data of version 2. Both formats are
+Version 1 named private modules and held their objects as they were. Stand-ins for those modules
+give the real class for each public one, and an inert record for each private one. The formats are
 frozen, so this file uses nothing from the rest of the package.
 """
 
@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 
 class _Record:
@@ -85,6 +87,47 @@ def from_version_1(kind: str, state: Any) -> dict[str, Any]:
         case "adapters.causallearn.register":
             return dict(zip(("method", "data", "options", "pvalues"), state, strict=True))
     return dict(state)
+
+
+def from_version_2(kind: str, data: dict[str, Any]) -> dict[str, Any]:
+    if kind == "Monitor" and data["state"]:
+        return data | {"state": _monitor_state(data["state"], data["independent_rows"])}
+    return data
+
+
+def _monitor_state(old: dict[str, Any], independent_rows: bool) -> dict[str, Any]:
+    """It had counted every full batch of 32 rows, and held its recent rows last, without dates."""
+    looked = old["n_obs"] // 32 * 32
+
+    def rows(values: Any) -> dict[str, Any]:
+        return {"values": values, "dates": np.full((len(values), 2), "NaT", "datetime64[us]")}
+
+    evidence = old["evidence"]
+    return {
+        "layout": old["layout"],
+        "recent": rows(np.roll(old["recent"], min(looked, len(old["recent"])), axis=0)),
+        "pending": rows(old["pending"]),
+        "evidence": _row_sums(**evidence) if independent_rows else _block_sums(evidence, looked),
+        "n_obs": old["n_obs"],
+        "looked": looked,
+        "counted": looked,
+        "long_run": None,
+        "tallies": {},
+    }
+
+
+def _row_sums(pvalue: float, count: int, total: Any, squares: Any) -> dict[str, Any]:
+    """In units of the products' own size, as later products will be."""
+    unit = np.sqrt(np.where(squares > 0, squares / max(count, 1), 1))
+    return {"pvalue": pvalue, "count": count, "total": total / unit, "squares": squares / unit**2}
+
+
+def _block_sums(old: dict[str, Any], rows: int) -> dict[str, Any]:
+    """The one view of the errors stands for both of the first pair. Its open block is closed."""
+    total, squares = old["total"] + old["open_sum"], old["squares"] + old["open_sum"] ** 2
+    sums = np.zeros((4, 4, *np.atleast_2d(total).shape))
+    sums[0, :2], sums[1, :2], sums[2, :2] = total, squares, old["independent_squares"]
+    return {"pvalue": old["pvalue"], "count": rows, "sums": sums}
 
 
 def _table(_runner: Any, _hypotheses: Any, **public: Any) -> dict[str, Any]:

@@ -1,44 +1,37 @@
-"""Running evidence from prediction errors, and its anytime-valid p-value.
+"""Running evidence from the errors of X and Y. Each step returns new evidence.
 
-The boundary is that of the sequential GCM (Waudby-Smith and Ramdas, arXiv:2311.03343). Each
-`add` returns new evidence and leaves the old as it was.
+`add` takes the errors of a whole window. The rows before `start` were counted earlier, and those
+from `stop` on will be given again. `free` is the share of the rows that the fit did not spend.
 """
 
 from __future__ import annotations
 
-import math
-import sys
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dgcm._aliases import Floats
-from dgcm._storage import Plain
+from dgcm._aliases import Bools, Floats
+from dgcm._methods.monitor.boundary import anytime_pvalue
+from dgcm._methods.monitor.spikes import capped, ratio
 
 _FIRST_ROW = 100
-_FIRST_BLOCK = 10
-# A block spans this many times the memory of the products, within these limits.
-_MEMORIES_IN_BLOCK = 8
-_LONGEST_BLOCK = 1000
-# What the running scales and autocorrelations keep from one batch to the next.
-_RETENTION = 0.95
-
-
-def anytime_pvalue(squared_score: float, count: int, first: int) -> float:
-    """1 - Ψ(k·G² - log(k/m)), with Ψ the χ² distribution function on three degrees of freedom."""
-    excess = min(squared_score - math.log(count / first), 1e4)
-    if count < first or excess <= 0:
-        return 1.0
-    tail = math.erfc(math.sqrt(excess / 2)) + math.sqrt(2 * excess / math.pi) * math.exp(
-        -excess / 2
-    )
-    return max(tail, sys.float_info.min)
-
-
-def _ratio(top: Any, bottom: Any) -> Floats:
-    """Zero where the denominator is."""
-    return np.asarray(np.where(bottom > 0, top, 0) / np.where(bottom > 0, bottom, 1))
+_FIRST_ROW_OF_BLOCKS = 192
+# A fit of fewer rows has yet to meet much of what repeats, so little of alpha is spent on it.
+_SETTLED_ROWS = 320
+# A block spans this many times the memory of the products.
+_MEMORIES_IN_BLOCK = 5
+# No regression is exact, and a misfit that X and Y share adds up without end. So this much
+# correlation does not count.
+_ALLOWANCE = 0.01
+# A row's surprise is its distance from the mean of so many rows before it.
+_RECENT = 3
+# Series wander from this autocorrelation on, and their steps then get this share of alpha.
+_WANDERING = 0.8
+_SHARE_OF_STEPS = 0.2
+# A step of so many standard deviations may be a break.
+_BREAK = 3.0
 
 
 @dataclass(frozen=True)
@@ -50,96 +43,112 @@ class RowEvidence:
     total: Any = 0.0
     squares: Any = 0.0
 
-    @classmethod
-    def from_plain(cls, data: Plain) -> RowEvidence:
-        return cls(**data)
-
-    def add(self, x: Floats, y: Floats) -> RowEvidence:
-        products = x[:, :, None] * y[:, None, :]
-        counts = self.count + np.arange(1, len(products) + 1)[:, None, None]
-        totals = self.total + np.cumsum(products, axis=0)
-        squares = self.squares + np.cumsum(products**2, axis=0)
-        scores = _ratio(totals**2, squares - totals**2 / counts).max(axis=(1, 2))
-        pvalues = (
-            anytime_pvalue(s, k, _FIRST_ROW)
-            for s, k in zip(scores, counts.ravel().tolist(), strict=True)
-        )
-        pvalue = min(self.pvalue, products[0].size * min(pvalues))
-        return RowEvidence(pvalue, self.count + len(products), totals[-1], squares[-1])
-
-
-@dataclass(frozen=True)
-class _Errors:
-    """The recent size and lag-one autocorrelation of one side's errors."""
-
-    weight: float = 0.0
-    squares: Any = 0.0
-    correlations: Any = 0.0
-
-    def add(self, errors: Floats) -> tuple[_Errors, Floats]:
-        """Also returns the errors over their scale, which is their own in a burst."""
-        own = np.mean(errors**2, axis=0)
-        scaled = _ratio(errors, np.sqrt(np.maximum(own, self.squares / max(self.weight, 1))))
-        correlation = _ratio(np.mean(errors[1:] * errors[:-1], axis=0), own)
-        squares, correlations = (
-            _RETENTION * self.squares + own,
-            _RETENTION * self.correlations + correlation,
-        )
-        return _Errors(_RETENTION * self.weight + 1, squares, correlations), scaled
-
-    @property
-    def persistence(self) -> float:
-        return min(0.999, float(np.max(np.abs(self.correlations))) / self.weight)
+    def add(
+        self, x: Floats, y: Floats, counts: Bools, start: int, stop: int, free: float = 1.0
+    ) -> RowEvidence:
+        """Predicted rows had no part in the fit, so `free` does not matter."""
+        pvalue, count, total, squares = self.pvalue, self.count, self.total, self.squares
+        for row in start + np.flatnonzero(counts[start:stop]):
+            products = np.outer(x[row], y[row])
+            count, total, squares = count + 1, total + products, squares + products**2
+            score = float(ratio(total**2, squares - total**2 / count).max())
+            pvalue = min(pvalue, total.size * anytime_pvalue(score, count, _FIRST_ROW))
+        return RowEvidence(pvalue, count, total, squares)
 
 
 @dataclass(frozen=True)
 class BlockEvidence:
-    """For dependent rows: the same score, on sums over blocks that outlast the errors' memory."""
+    """For dependent rows: the same score, on sums over blocks that outlast the errors' memory.
+
+    `sums` holds those of `_sums`, for each of the `_views` and each pair of columns.
+    """
 
     pvalue: float = 1.0
     count: int = 0
-    total: Any = 0.0
-    squares: Any = 0.0
-    independent_squares: Any = 0.0
-    open_sum: Any = 0.0
-    open_rows: int = 0
-    x: _Errors = field(default_factory=_Errors)
-    y: _Errors = field(default_factory=_Errors)
+    sums: Any = 0.0
 
-    @classmethod
-    def from_plain(cls, data: Plain) -> BlockEvidence:
-        return replace(cls(**data), x=_Errors(**data["x"]), y=_Errors(**data["y"]))
-
-    def add(self, x: Floats, y: Floats) -> BlockEvidence:
-        (x_errors, x), (y_errors, y) = self.x.add(x), self.y.add(y)
-        grown = replace(
-            self,
-            x=x_errors,
-            y=y_errors,
-            open_sum=self.open_sum + np.einsum("ti,tj->ij", x, y),
-            open_rows=self.open_rows + len(x),
-            independent_squares=self.independent_squares
-            + np.outer(np.sum(x**2, 0), np.mean(y**2, 0)),
+    def add(
+        self, x: Floats, y: Floats, counts: Bools, start: int, stop: int, free: float
+    ) -> BlockEvidence:
+        views = [(a * counts[:, None], b * counts[:, None]) for a, b in _views(x, y)]
+        blocks = [(a, b, _block(a, b)) for a, b in views]
+        settled, open_ = (
+            np.stack([_sums(a[rows], b[rows], block, free) for a, b, block in blocks], axis=1)
+            for rows in (slice(start, stop), slice(stop, None))
         )
-        persistence = x_errors.persistence * y_errors.persistence
-        needed = min(_LONGEST_BLOCK, _MEMORIES_IN_BLOCK * (1 + persistence) / (1 - persistence))
-        return grown._closed() if grown.open_rows >= needed else grown
-
-    def _closed(self) -> BlockEvidence:
-        total, squares, count = (
-            self.total + self.open_sum,
-            self.squares + self.open_sum**2,
-            self.count + 1,
-        )
+        total, squares, least_squares, size = self.sums + settled + open_
+        excess = np.sign(total) * np.maximum(np.abs(total) - _ALLOWANCE * size, 0)
         # Rare events that have not yet coincided would otherwise look like steady evidence.
-        score = float(_ratio(total**2, np.maximum(squares, self.independent_squares)).max())
-        pvalue = min(self.pvalue, total.size * anytime_pvalue(score, count, _FIRST_BLOCK))
-        return replace(
-            self,
-            pvalue=pvalue,
-            count=count,
-            total=total,
-            squares=squares,
-            open_sum=0 * total,
-            open_rows=0,
-        )
+        scores = ratio(excess, np.sqrt(np.maximum(squares, least_squares)))
+        rows = max(self.count + len(x) - start, 1)
+        first, caution = min(rows, _FIRST_ROW_OF_BLOCKS), max(_SETTLED_ROWS / rows, 1) ** 3
+        pvalue = self.pvalue
+        for (one, other), share in (scores[:2], 1 - _SHARE_OF_STEPS), (scores[2:], _SHARE_OF_STEPS):
+            both = float((np.minimum(one**2, other**2) * (one * other > 0)).max())
+            pvalue = min(pvalue, one.size * caution / share * anytime_pvalue(both, rows, first))
+        return BlockEvidence(pvalue, self.count + stop - start, self.sums + settled)
+
+
+def _views(x: Floats, y: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Two pairs of views of the errors. A link must show in both of a pair, with one sign.
+
+    Errors also correlate through shared breaks and drift that the fit missed, and surprises through
+    a link at a nearby lag; a link at the same time shows in both. Errors that wander say little,
+    so their steps are asked too: whether they agree more at the same time than a row apart.
+    """
+    yield x, y
+    yield _surprises(x), _surprises(y)
+    x, y = _steps(x), _steps(y)
+    beside = np.zeros_like(y)
+    beside[1:-1] = y[:-2] + y[2:]
+    yield x, y + beside
+    yield x, y - beside
+
+
+def _surprises(errors: Floats) -> Floats:
+    surprises = np.zeros_like(errors)
+    recent = sum(errors[_RECENT - lag : -lag] for lag in range(1, _RECENT + 1)) / _RECENT
+    surprises[_RECENT:] = errors[_RECENT:] - recent
+    return capped(surprises)
+
+
+def _steps(errors: Floats) -> Floats:
+    """Zero for a column that does not wander. Where the steps wander too, their own steps."""
+    steps = np.zeros_like(errors)
+    for _ in range(2):
+        wanders = _autocorrelations(errors)[1] > _WANDERING
+        errors = capped(np.diff(errors, axis=0, prepend=errors[:1])) * wanders
+        steps = np.where(wanders, errors, steps)
+    return np.asarray(steps * (np.abs(steps) < _BREAK))
+
+
+def _autocorrelations(errors: Floats) -> Floats:
+    """From lag 0 to a quarter of the rows."""
+    power = np.abs(np.fft.rfft(errors, 2 ** (2 * len(errors)).bit_length(), axis=0)) ** 2
+    covariances = np.fft.irfft(power, axis=0)[: len(errors) // 4]
+    return ratio(covariances, covariances[0])
+
+
+def _block(x: Floats, y: Floats) -> float:
+    if not (x.any() and y.any()):
+        return len(x)
+    a, b = (np.abs(_autocorrelations(side)).max(axis=1) for side in (x, y))
+    return float(_MEMORIES_IN_BLOCK * (2 * a @ b - 1))
+
+
+def _sums(x: Floats, y: Floats, block: float, free: float) -> Floats:
+    """The products' total, the squares of their sums over blocks, what those would be for
+    independent rows, and the total of a perfect correlation."""
+    sums = np.zeros((4, x.shape[1], y.shape[1]))
+    if not (x.any() and y.any()):
+        return sums
+    blocks = max(int(len(x) / block), 1)
+    for a, b in zip(np.array_split(x, blocks), np.array_split(y, blocks), strict=True):
+        total = a.T @ b
+        sums[0] += total
+        sums[1] += total**2
+    sizes = np.outer(np.sum(x**2, axis=0), np.sum(y**2, axis=0))
+    sums[2], sums[3] = sizes / len(x), np.sqrt(sizes)
+    # A fit ties the errors of distant rows together, which no block can see.
+    sums[1:3] /= free
+    return sums

@@ -1,57 +1,72 @@
-"""The monitor: recent rows, predictions from them, and the evidence so far."""
+"""The monitor: the rows that it holds, when it looks at them, and what it keeps of them."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from dgcm import _core
-from dgcm._aliases import Data, Floats
+from dgcm._aliases import Data
 from dgcm._checks import checked_int, checks_keywords
-from dgcm._data.clock import Clock
+from dgcm._methods.monitor.basis import Basis
 from dgcm._methods.monitor.chunks import Layout, read_chunk
+from dgcm._methods.monitor.drifts import drift_terms
 from dgcm._methods.monitor.evidence import BlockEvidence, RowEvidence
-from dgcm._regression.regressions import fit_each, predict
+from dgcm._methods.monitor.long_run import LongRun, refined
+from dgcm._methods.monitor.rows import Rows
+from dgcm._methods.monitor.special_days import Tallies, special_rows
+from dgcm._methods.monitor.window import sieve
 from dgcm._storage import Plain, Stored
 from dgcm._testing.settings import DEFAULT, checked_settings
 
-_BATCH = 32
 _LEAST_TRAINING = 96
 _MOST_MEMORY = 1_000_000
-# Errors below this share of a column's range are rounding noise, and count as zero.
-_ROUNDING = 1e-6
+# The monitor looks again when the stream has grown by this share, within these limits of rows.
+_GROWTH = 1 / 8
+_SHORTEST_WAIT = 32
+_LONGEST_WAIT = 4096
 
 
 @dataclass(frozen=True)
 class _State:
-    """`recent` ends with the last full batch, and `pending` starts with the rows since."""
+    """`recent` starts with the last rows up to the last look, and `pending` with the rows since.
+
+    Of the stream's rows, the first `looked` had come by that look, and the first `counted` are in
+    the evidence for good.
+    """
 
     layout: Layout
-    recent: Floats
-    pending: Floats
+    recent: Rows
+    pending: Rows
     evidence: BlockEvidence | RowEvidence
     n_obs: int = 0
-    units: Any = 0.0
+    looked: int = 0
+    counted: int = 0
+    long_run: LongRun | None = None
+    tallies: Tallies = field(default_factory=dict)
 
 
 class Monitor(Stored):
     """Tests X against Y given Z on a stream, with a p-value that is valid whenever you look.
 
-    Every 32 rows, the sieve is fitted to the rows before them and predicts them. The products of
-    its errors are summed over blocks, and compared with an anytime-valid boundary. The result
-    does not depend on how rows are split into updates, and memory does not grow.
+    The sieve is fitted to the recent rows, and a second regression learns fainter effects from all
+    rows so far. The products of their errors are compared with an anytime-valid boundary. The
+    result does not depend on how rows are split into updates, and memory does not grow.
+
+    The p-value moves each time the stream has grown by an eighth: after 32 rows at least, and
+    `memory` rows at most.
 
     Parameters
     ----------
     alpha
         The chance of ever raising a false alarm.
     memory
-        How many recent rows the regression learns from.
+        How many rows are kept from one fit of the sieve to the next.
     independent_rows
-        True gives the sequential GCM (arXiv:2311.03343), with no time terms and no blocks. The
-        default also allows for drift and serial dependence; that is measured, not proved.
+        True gives the sequential GCM (arXiv:2311.03343), with no drift and no blocks. The default
+        also allows for drift, breaks and serial dependence; that is measured, not proved.
 
     Examples
     --------
@@ -91,21 +106,18 @@ class Monitor(Stored):
         return f"Monitor({self.n_obs} rows, p = {self.pvalue:.3g}: {verdict})"
 
     @checks_keywords
-    def update(self, x: Data, y: Data, z: Data | None = None) -> Self:
+    def update(self, x: Data, y: Data, z: Data | None = None, *, time: Any = None) -> Self:
         """Takes the next row, or many. An update that fails leaves the monitor as it was.
 
-        Until the widths are known, give one row of a vector X or Y the shape (1, columns).
+        Dates come from a pandas index or from `time`, and must increase. Until the widths are
+        known, give one row of a vector X or Y the shape (1, columns).
         """
-        rows, layout = read_chunk(x, y, z, self._state.layout if self._state else None)
+        rows, layout = read_chunk(x, y, z, time, self._state.layout if self._state else None)
         state = self._state or self._start(layout)
-        waiting = state.n_obs % _BATCH
-        queue = np.concatenate([state.pending[:waiting], rows])
-        full = len(queue) - len(queue) % _BATCH
-        state = replace(state, n_obs=state.n_obs - waiting)
-        for start in range(0, full, _BATCH):
-            state = self._advance(state, queue[start : start + _BATCH])
-        pending = np.zeros_like(state.pending)
-        pending[: len(queue) - full] = queue[full:]
+        queue = state.pending[: state.n_obs - state.looked].then(rows)
+        while len(queue) >= (wait := self._wait(state.looked)):
+            state, queue = self._look(state, queue[:wait]), queue[wait:]
+        pending = queue.padded(min(self.memory, _LONGEST_WAIT))
         self._state = replace(state, layout=layout, pending=pending, n_obs=self.n_obs + len(rows))
         return self
 
@@ -116,8 +128,9 @@ class Monitor(Stored):
         state = data.pop("state")
         super()._from_plain(data | {"_state": None})
         if state:
-            evidence = self._evidence_type().from_plain(state["evidence"])
-            parts = {"layout": Layout(**state["layout"]), "evidence": evidence}
+            types = {"layout": Layout, "recent": Rows, "pending": Rows, "long_run": LongRun}
+            types["evidence"] = self._evidence_type()
+            parts = {name: kind(**state[name]) for name, kind in types.items() if state[name]}
             self._state = _State(**state | parts)
 
     def _evidence_type(self) -> type[RowEvidence | BlockEvidence]:
@@ -128,32 +141,37 @@ class Monitor(Stored):
         _core.check_size(self.memory, layout.widths, x * y)
         if self.memory < (needed := _core.rows_needed(z)):
             raise ValueError(f"memory must be at least {needed} rows for {z} columns in z")
-        evidence = self._evidence_type()()
-        return _State(
-            layout, np.zeros((self.memory, x + y + z)), np.zeros((_BATCH, x + y + z)), evidence
-        )
+        nothing = Rows.undated(np.empty((0, x + y + z)))
+        return _State(layout, nothing.padded(self.memory), nothing, self._evidence_type()())
 
-    def _advance(self, state: _State, batch: Floats) -> _State:
+    def _wait(self, looked: int) -> int:
+        """The rows from one look to the next, which depend on nothing but the count."""
+        return min(max(int(_GROWTH * looked), _SHORTEST_WAIT), self.memory, _LONGEST_WAIT)
+
+    def _look(self, state: _State, new: Rows) -> _State:
+        held = min(state.looked, self.memory)
+        window = state.recent[:held].then(new)
+        if held >= max(_LEAST_TRAINING, _core.rows_needed(state.layout.widths[2])):
+            state = self._weigh(state, window, held)
+        recent = window[-self.memory :].padded(self.memory)
+        return replace(state, recent=recent, looked=state.looked + len(new))
+
+    def _weigh(self, state: _State, window: Rows, held: int) -> _State:
+        """Independent rows are predicted, and counted once. Otherwise each row is fitted with
+        those after it, which show the breaks, and is counted for good as it leaves the window."""
         x, y, z = state.layout.widths
-        known = min(state.n_obs, self.memory)
-        if known >= max(_LEAST_TRAINING, _core.rows_needed(z)):
-            errors = self._errors(state.recent[-known:], batch, x + y)
-            # A column's first errors fix its unit, so that no square overflows or vanishes.
-            units = np.where(state.units > 0, state.units, np.abs(errors).max(axis=0))
-            errors = np.clip(errors / np.where(units > 0, units, 1), -1e50, 1e50)
-            state = replace(
-                state, units=units, evidence=state.evidence.add(errors[:, :x], errors[:, x:])
-            )
-        recent = np.concatenate([state.recent[_BATCH:], batch])
-        return replace(state, recent=recent, n_obs=state.n_obs + _BATCH)
+        first, leaving = state.looked - held, max(len(window) - self.memory, 0)
+        start = max(state.counted - first, held if self.independent_rows else 0)
+        stop = len(window) if self.independent_rows else max(start, leaving)
 
-    def _errors(self, past: Floats, batch: Floats, tested: int) -> Floats:
-        """How far the first `tested` columns of `batch` fall from what `past` predicts."""
-        time = np.arange(len(past) + _BATCH, dtype=np.float64) * (not self.independent_rows)
-        clock = Clock(time[: len(past)], np.arange(len(past)), stamped=False)
-        columns, z = list(past.T[:tested]), past[:, tested:]
-        fits = fit_each(columns, z, clock, standardize=not self.independent_rows)
-        predictions = [predict(fit.models[0], batch[:, tested:], time[len(past) :]) for fit in fits]
-        errors = np.nan_to_num(batch[:, :tested] - np.column_stack(predictions))
-        noisy = np.abs(errors).max(axis=0) > _ROUNDING * np.ptp(past[:, :tested], axis=0)
-        return np.asarray(errors * noisy)
+        sieved = sieve(window, x + y, held if self.independent_rows else None)
+        left, begin, end = map(int, np.searchsorted(sieved.rows, [leaving, start, stop]))
+        drifts = sieved.z[:, :0] if self.independent_rows else drift_terms(sieved)
+        errors, free, long_run = refined(
+            state.long_run, sieved, drifts, Basis.of(z, self.memory), left
+        )
+        special, tallies = special_rows(state.tallies, sieved, errors, x, left)
+        evidence = state.evidence.add(errors[:, :x], errors[:, x:], ~special, begin, end, free)
+        return replace(
+            state, evidence=evidence, counted=first + stop, long_run=long_run, tallies=tallies
+        )

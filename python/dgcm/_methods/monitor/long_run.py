@@ -1,0 +1,127 @@
+"""A regression on every row so far, kept as sums of products.
+
+An effect too faint for the sieve to see in one window leaves the same misfit in X and in Y, window
+after window, and that adds up to a false link. This regression learns it. It is least squares on
+fixed terms, beside the sieve's terms, which have their own coefficients in each window.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dgcm._aliases import Floats
+from dgcm._methods.monitor import codes
+from dgcm._methods.monitor.basis import Basis, knots_of
+from dgcm._methods.monitor.spikes import ratio
+from dgcm._methods.monitor.window import Sieved
+
+# A covariate has moved once this share of a window lies beyond its knots.
+_MOVED = 0.2
+_CHANGED = 0.5
+_LEAST_FREE = 0.1
+# In rows. A code's effect may be of any size, so it is all but free.
+_CODE_RIDGE = 0.01
+# The ridge that predicts best shrinks X and Y alike, so this many times less is used.
+_UNDERSMOOTHING = 4.0
+_COLLINEAR = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class LongRun:
+    """Sums over the rows that have left the window: of terms times terms, and times errors.
+
+    The terms are those of the basis at `knots`, and then one for each of `codes`. `effects` are
+    the coefficients that the sums imply.
+    """
+
+    knots: Floats
+    codes: Floats
+    gram: Floats
+    moments: Floats
+    effects: Floats
+
+
+def refined(
+    past: LongRun | None, sieved: Sieved, local: Floats, basis: Basis, leaving: int
+) -> tuple[Floats, float, LongRun]:
+    """The sieve's errors without the long-run effects; the share of the rows that the fits left
+    free; and the sums with the `leaving` rows.
+
+    The `local` terms, like the sieve's, are fitted anew in each window.
+    """
+    trained = sieved.trained
+    known, covered = codes.updated(past.codes if past else np.empty((0, 2)), sieved)
+    sums, terms, ridges = _carried(past, sieved, basis, known)
+    axes = _axes(np.column_stack([sieved.terms, local]), trained)
+    terms, errors = (a - axes @ (axes[:trained].T @ a[:trained]) for a in (terms, sieved.errors))
+
+    old, held = slice(leaving), slice(leaving, trained)
+    gram = sums.gram + terms[old].T @ terms[old]
+    moments = sums.moments + terms[old].T @ errors[old]
+    whole = gram + terms[held].T @ terms[held]
+    now = _solve(whole, moments + terms[held].T @ errors[held], ridges)
+    errors = errors - terms @ now
+    if trained == len(errors):
+        errors = _resized(errors, terms @ sums.effects)
+    effects = _solve(gram, moments, ridges) if leaving else sums.effects
+    # Each term spends the part of a row that this window is of its sum; exactly so for codes.
+    spent = (np.diag(whole) - np.diag(sums.gram)) @ (1 / (np.diag(whole) + ridges))
+    free = max(1 - float(spent + axes.shape[1]) / trained, _LEAST_FREE)
+    return (
+        errors * covered[:, None],
+        free,
+        replace(sums, gram=gram, moments=moments, effects=effects),
+    )
+
+
+def _resized(errors: Floats, learnt: Floats) -> Floats:
+    """Allows for effects that have faded, grown or turned since they were `learnt`.
+
+    Slight changes are left alone: they would only shrink noisy estimates, in X and Y alike.
+    """
+    change = ratio(np.sum(learnt * errors, axis=0), np.sum(learnt**2, axis=0))
+    return np.asarray(errors - np.where(np.abs(change) > _CHANGED, change, 0) * learnt)
+
+
+def _carried(
+    past: LongRun | None, sieved: Sieved, basis: Basis, known: Floats
+) -> tuple[LongRun, Floats, Floats]:
+    """The sums that still hold; and this window's terms, with their ridges."""
+    z, knots = sieved.z, knots_of(sieved.z)
+    moved = np.ones(len(knots), dtype=bool)
+    if past and past.gram.any():
+        moved = np.mean((z < past.knots[:, 0]) | (z > past.knots[:, -1]), axis=0) > _MOVED
+        knots = np.where(moved[:, None], knots, past.knots)
+    terms, ridges = basis.terms(z, knots, sieved.calendar)
+    fixed, size = len(ridges), len(ridges) + len(known)
+    gram, (moments, effects) = np.zeros((size, size)), np.zeros((2, size, sieved.errors.shape[1]))
+    # The basis changes its size only when a stream gains or loses its dates, or its hours.
+    if past and (held := len(past.gram)) == fixed + len(past.codes):
+        gram[:held, :held], moments[:held], effects[:held] = past.gram, past.moments, past.effects
+        replaced = fixed + np.flatnonzero((known[: held - fixed] != past.codes).any(axis=1))
+        stale = np.concatenate([basis.uses(moved), replaced])
+        gram[stale] = gram[:, stale] = moments[stale] = effects[stale] = 0
+    terms = np.column_stack([terms, codes.indicators(known, z)])
+    ridges = np.concatenate([ridges, np.full(len(known), _CODE_RIDGE)])
+    return LongRun(knots, known, gram, moments, effects), terms, ridges
+
+
+def _solve(gram: Floats, moments: Floats, ridges: Floats) -> Floats:
+    """Terms with one ridge are of a kind. Where a kind shows effects, its ridge gives way."""
+    _, kind = np.unique(ridges, return_inverse=True)
+    sizes = np.diag(gram)
+    beyond_chance = np.bincount(kind, np.mean(moments**2, axis=1) - sizes)
+    variances = ratio(beyond_chance, np.bincount(kind, sizes**2))[kind]
+    ridges = 1 / np.clip(_UNDERSMOOTHING * variances, 1 / ridges, 1 / _CODE_RIDGE)
+    return np.asarray(np.linalg.solve(gram + np.diag(ridges), moments), dtype=np.float64)
+
+
+def _axes(terms: Floats, trained: int) -> Floats:
+    """Columns with the span of `terms` that are orthonormal over the `trained` rows."""
+    gram = terms[:trained].T @ terms[:trained]
+    scales = ratio(np.ones(len(gram)), np.sqrt(np.diag(gram)))
+    sizes, axes = np.linalg.eigh(gram * np.outer(scales, scales))
+    kept = sizes > _COLLINEAR * sizes.max(initial=0)
+    return np.asarray(terms @ (scales[:, None] * axes[:, kept] / np.sqrt(sizes[kept])))
