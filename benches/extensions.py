@@ -9,11 +9,15 @@ from statsmodels.tsa.api import VAR
 
 import dgcm
 from common import averages, print_table, run_sections
+from peers import shock_size
 from rates import SIZES, rejections
+from real_data import load, years_apart
 from scenarios import GROUPS, SCENARIOS
 from scenarios.network import drifting_network
-from scenarios.processes import Data, ar, clock
+from scenarios.persistent import walks
+from scenarios.processes import ar, clock
 from scenarios.standard import persistent
+from scenarios.streams import STREAMS
 
 
 def scan(arguments: Namespace) -> None:
@@ -93,35 +97,68 @@ def granger(arguments: Namespace) -> None:
     print_table(["n = 600", "dgcm", "statsmodels"], ([name, *rate] for name, rate in rates.items()))
 
 
-def independent_rows(rng: Generator, n: int) -> Data:
-    z, e, f = rng.standard_normal((3, n))
-    return np.tanh(z) + e, np.sin(z) + f, z
-
-
 def monitor(arguments: Namespace) -> None:
-    scenarios = {
-        "AR(0.5) errors, null": (partial(persistent, phi=0.5), 10_000, False),
-        "AR(0.5) errors, rho = 0.25": (partial(persistent, phi=0.5, rho=0.25), 2000, False),
-        **{
-            name: (SCENARIOS[name], 3000, False)
-            for name in ("ar_0.95_errors", "trends", "seasonal", "six_breaks")
-        },
-        "independent rows, null": (independent_rows, 3000, True),
+    """Each stream without a link, and then its first 2,000 rows with a correlation of 0.2."""
+    streams = {
+        "AR(0.5) errors": partial(persistent, phi=0.5),
+        "AR(0.95) errors": partial(persistent, phi=0.95),
+        "random walks": walks,
+        **STREAMS,
+    }
+    cases = [(name, False) for name in streams]
+    cases += [(name, True) for name in ("ten weak curves", "codes like 202401", "one shared spike")]
+
+    def rows(name: str) -> int:
+        return 7300 if name.startswith("daily") else 10_000
+
+    def trial(name: str, independent: bool, rng: Generator) -> list[bool]:
+        return [
+            dgcm.Monitor(independent_rows=independent)
+            .update(*streams[name](rng, n, rho=rho))
+            .reject
+            for n, rho in ((rows(name), 0.0), (2000, 0.2))
+        ]
+
+    trials = {case: partial(trial, *case) for case in cases}
+    rates = averages(trials, arguments.runs // 5, arguments.seed)
+    print_table(
+        ["stream", "independent_rows", "rows", "false alarms", "link found"],
+        ([name, mode, rows(name), *rate] for (name, mode), rate in rates.items()),
+        2,
+    )
+
+
+def monitor_on_real_series(arguments: Namespace) -> None:
+    """Each series against a disjoint stretch, a whole number of years later. Then with 0.3 of
+    one's shock added to the other's. Rivers keep their dates."""
+    if arguments.data is None:
+        print("Pass the folder of real data as --data.")
+        return
+    prices = np.log(load(arguments, "world_indices_long").dropna().to_numpy())
+    rivers = load(arguments, "danube_discharge")
+    sources = {
+        "index returns": (np.diff(prices, axis=0), 226, 2000, None),
+        "log prices": (prices, 226, 2000, None),
+        "river flow": (rivers.to_numpy(), 365.25, 3650, rivers.index.to_numpy()),
+        "Arctic climate": (load(arguments, "arctic_teleconnections").to_numpy(), 12, 360, None),
     }
 
-    def trial(name: str, rng: Generator) -> bool:
-        scenario, n, independent = scenarios[name]
-        return dgcm.Monitor(independent_rows=independent).update(*scenario(rng, n)).reject
+    def trial(name: str, rng: Generator) -> list[bool]:
+        table, year, n, dates = sources[name]
+        numbered = np.stack([table, np.indices(table.shape)[0]], axis=-1)
+        (x, rows), (y, _) = (stretch.T for stretch in years_apart(numbered, year, n, rng))
+        time = None if dates is None else dates[rows.astype(int)]
+        link = 0.3 * shock_size(y) / shock_size(x) * x
+        return [dgcm.Monitor().update(x, other, time=time).reject for other in (y, y + link)]
 
-    rates = averages(
-        {name: partial(trial, name) for name in scenarios}, arguments.runs // 5, arguments.seed
-    )
+    trials = {name: partial(trial, name) for name in sources}
+    rates = averages(trials, arguments.runs // 5, arguments.seed)
     print_table(
-        ["stream", "rows", "alarms"],
-        ([name, scenarios[name][1], rate] for name, rate in rates.items()),
+        ["series", "rows", "false alarms", "link found"],
+        ([name, sources[name][2], *rate] for name, rate in rates.items()),
         2,
     )
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [scan, pairs, nonlinear, granger, monitor])
+    run_sections(__doc__, [scan, pairs, nonlinear, granger, monitor, monitor_on_real_series])
