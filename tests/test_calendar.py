@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.easter import EASTER_ORTHODOX, easter
 
 import dgcm
 from scenarios import GROUPS
@@ -34,6 +35,10 @@ def test_no_calendar_makes_a_link(rng):
         (DAYS.day == 15, "15th of the month"),
         (DAYS.is_month_end, "last day of the month"),
         (from_easter(DAYS, 1), "Easter Monday"),
+        (
+            DAYS.isin([pd.Timestamp(easter(year, EASTER_ORTHODOX)) for year in range(2016, 2022)]),
+            "Orthodox Easter Sunday",
+        ),
         (
             (DAYS.month == 11) & (DAYS.day_of_week == 3) & (DAYS.day > 21) & (DAYS.day < 29),
             "4th Thursday of November",

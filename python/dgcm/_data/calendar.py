@@ -8,7 +8,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from dateutil.easter import easter
+from dateutil.easter import EASTER_ORTHODOX, EASTER_WESTERN, easter
 
 from dgcm._aliases import Array, Floats, Ints
 from dgcm._data import calendar_words as words
@@ -119,6 +119,10 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     yield days("end of month", _around(from_end, words.TURN_REACH), 5, words.end_of_month)
     from_easter = (dates - _easter(dates)).astype(np.int64)
     yield days("Easter", _around(from_easter, words.EASTER_REACH), 14, words.from_easter)
+    from_orthodox = (dates - _easter(dates, orthodox=True)).astype(np.int64)
+    if (from_orthodox != from_easter).any():
+        levels = _around(from_orthodox, words.EASTER_REACH)
+        yield days("Orthodox Easter", levels, 14, words.from_orthodox_easter)
     if width > 1:
         return
 
@@ -207,11 +211,12 @@ def _day_of_year(dates: Array) -> Ints:
     return np.asarray((dates - march).astype(np.int64))
 
 
-def _easter(dates: Array) -> Array:
+def _easter(dates: Array, orthodox: bool = False) -> Array:
     """Easter Sunday of each date's year, within the years for which it is defined."""
     years = np.clip(dates.astype("datetime64[Y]").astype(np.int64) + 1970, 1583, 4099)
     first = int(years.min())
-    sundays = [easter(year) for year in range(first, int(years.max()) + 1)]
+    method: Literal[2, 3] = EASTER_ORTHODOX if orthodox else EASTER_WESTERN
+    sundays = [easter(year, method) for year in range(first, int(years.max()) + 1)]
     return np.asarray(np.array(sundays, dtype="datetime64[D]")[years - first])
 
 

@@ -55,8 +55,18 @@ def nth_weekday_of(level: int) -> str:
 
 def from_easter(level: int) -> str:
     days = level - EASTER_REACH
-    distance = f"{abs(days)} day{'s' * (abs(days) > 1)} {'before' if days < 0 else 'after'} Easter"
-    return _FEASTS.get(days, distance)
+    return _FEASTS.get(days, f"{_from(days)} Easter")
+
+
+def from_orthodox_easter(level: int) -> str:
+    days = level - EASTER_REACH
+    if days in _FEASTS and -2 <= days <= 50:
+        return f"Orthodox {_FEASTS[days]}"
+    return f"{_from(days)} Orthodox Easter"
+
+
+def _from(days: int) -> str:
+    return f"{abs(days)} day{'s' * (abs(days) > 1)} {'before' if days < 0 else 'after'}"
 
 
 def moved(name_of: Callable[[int], str], rule: str) -> Callable[[int], str]:
