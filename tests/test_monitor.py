@@ -151,6 +151,18 @@ def test_more_codes_than_one_window_can_learn(rng, independent_rows):
         assert monitor.update(*streams.codes(rng, 2000, rho, count=300)).reject == bool(rho)
 
 
+@pytest.mark.parametrize("count", [1500, 10_000])
+def test_codes_that_seldom_repeat_are_no_link(rng, count):
+    """Their effects correlate X and Y at 0.9 long before a window shows that they are codes."""
+    assert alarms(rng, lambda rng, n: streams.codes(rng, n, count=count), 1500, 5, alpha=0.01) <= 1
+
+
+@pytest.mark.parametrize("values", [1500, 10_000, 10**7])
+def test_whole_numbers_that_are_amounts_do_not_hide_a_link(rng, values):
+    z = rng.integers(values, size=2500)
+    assert dgcm.Monitor().update(*streams.around(rng, z / values, z, 0.5)).reject
+
+
 def test_faint_drifts_get_terms_and_steady_slopes_do_not(rng):
     x, y, z = streams.weak_drifts(rng, 2000)
     steady = z.sum(axis=1)[:, None] + rng.standard_normal((2000, 2))

@@ -13,6 +13,8 @@ _MOST_CODES = 512
 _HIDDEN_CODES = 128
 # A needless term for each code costs little, so the evidence may be slight.
 _SHOWS = 1.5
+# To drop known codes is to count rows that hold their effects, so that takes more.
+_STILL_SHOWS = 0.0
 
 
 def updated(codes: Floats, sieved: Sieved) -> tuple[Floats, Bools]:
@@ -46,7 +48,8 @@ def _is_coded(column: Floats, errors: Floats, was_coded: bool) -> bool:
     np.add.at(sums, level, errors)
     sizes = np.mean(errors**2, axis=0)
     alike = np.sum(sums**2, axis=0) - len(errors) * sizes
-    return is_shared(ratio(alike, sizes * np.sqrt(2.0 * counts @ (counts - 1))), _SHOWS)
+    scores = ratio(alike, sizes * np.sqrt(2.0 * counts @ (counts - 1)))
+    return is_shared(scores, _STILL_SHOWS if was_coded else _SHOWS)
 
 
 def indicators(codes: Floats, z: Floats) -> Bools:

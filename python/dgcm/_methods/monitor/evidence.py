@@ -2,6 +2,7 @@
 
 `add` takes the errors of a whole window. The rows before `start` were counted earlier, and those
 from `stop` on will be given again. `free` is the share of the rows that the fit did not spend.
+Every pair of columns gathers evidence, but only those that are `clear` of doubt move the p-value.
 """
 
 from __future__ import annotations
@@ -44,14 +45,21 @@ class RowEvidence:
     squares: Any = 0.0
 
     def add(
-        self, x: Floats, y: Floats, counts: Bools, start: int, stop: int, free: float = 1.0
+        self,
+        x: Floats,
+        y: Floats,
+        counts: Bools,
+        start: int,
+        stop: int,
+        free: float = 1.0,
+        clear: Bools | bool = True,
     ) -> RowEvidence:
         """Predicted rows had no part in the fit, so `free` does not matter."""
         pvalue, count, total, squares = self.pvalue, self.count, self.total, self.squares
         for row in start + np.flatnonzero(counts[start:stop]):
             products = np.outer(x[row], y[row])
             count, total, squares = count + 1, total + products, squares + products**2
-            score = float(ratio(total**2, squares - total**2 / count).max())
+            score = float(ratio(clear * total**2, squares - total**2 / count).max())
             pvalue = min(pvalue, total.size * anytime_pvalue(score, count, _FIRST_ROW))
         return RowEvidence(pvalue, count, total, squares)
 
@@ -68,7 +76,7 @@ class BlockEvidence:
     sums: Any = 0.0
 
     def add(
-        self, x: Floats, y: Floats, counts: Bools, start: int, stop: int, free: float
+        self, x: Floats, y: Floats, counts: Bools, start: int, stop: int, free: float, clear: Bools
     ) -> BlockEvidence:
         views = [(a * counts[:, None], b * counts[:, None]) for a, b in _views(x, y)]
         blocks = [(a, b, _block(a, b)) for a, b in views]
@@ -80,6 +88,7 @@ class BlockEvidence:
         excess = np.sign(total) * np.maximum(np.abs(total) - _ALLOWANCE * size, 0)
         # Rare events that have not yet coincided would otherwise look like steady evidence.
         scores = ratio(excess, np.sqrt(np.maximum(squares, least_squares)))
+        scores[:2] *= clear
         rows = max(self.count + len(x) - start, 1)
         first, caution = min(rows, _FIRST_ROW_OF_BLOCKS), max(_SETTLED_ROWS / rows, 1) ** 3
         pvalue = self.pvalue

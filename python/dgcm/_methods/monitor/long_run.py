@@ -42,6 +42,9 @@ class LongRun:
     moments: Floats
     effects: Floats
 
+    def has_new_coded_column(self, past: LongRun | None) -> bool:
+        return past is not None and not np.isin(self.codes[:, 0], past.codes[:, 0]).all()
+
 
 def refined(
     past: LongRun | None, sieved: Sieved, local: Floats, basis: Basis, leaving: int
@@ -54,8 +57,12 @@ def refined(
     trained = sieved.trained
     known, covered = codes.updated(past.codes if past else np.empty((0, 2)), sieved)
     sums, terms, ridges = _carried(past, sieved, basis, known)
-    axes = _axes(np.column_stack([sieved.terms, local]), trained)
-    terms, errors = (a - axes @ (axes[:trained].T @ a[:trained]) for a in (terms, sieved.errors))
+    # A row whose code has no term would pass its effect on to the others, in X and Y alike.
+    own, terms, errors = (
+        a * covered[:, None] for a in (np.column_stack([sieved.terms, local]), terms, sieved.errors)
+    )
+    axes = _axes(own, trained)
+    terms, errors = (a - axes @ (axes[:trained].T @ a[:trained]) for a in (terms, errors))
 
     old, held = slice(leaving), slice(leaving, trained)
     gram = sums.gram + terms[old].T @ terms[old]
@@ -66,9 +73,13 @@ def refined(
     if trained == len(errors):
         errors = _resized(errors, terms @ sums.effects)
     effects = _solve(gram, moments, ridges) if leaving else sums.effects
-    # Each term spends the part of a row that this window is of its sum; exactly so for codes.
-    spent = (np.diag(whole) - np.diag(sums.gram)) @ (1 / (np.diag(whole) + ridges))
-    free = max(1 - float(spent + axes.shape[1]) / trained, _LEAST_FREE)
+    # Each term spends the part of a row that this window is of its sum. Codes spend only their
+    # own rows, and a row that is all spent has no error left to weigh.
+    shares, coded = np.split(1 / (np.diag(whole) + ridges), [len(ridges) - len(known)])
+    spent = (np.diag(whole) - np.diag(sums.gram))[: len(shares)] @ shares + axes.shape[1]
+    kept = np.maximum(1 - codes.indicators(known, sieved.z) @ coded, 0) * covered
+    covered[:trained] &= kept[:trained] > _LEAST_FREE
+    free = max(float(ratio(kept @ kept, kept.sum()) - spent / trained), _LEAST_FREE)
     return (
         errors * covered[:, None],
         free,

@@ -15,6 +15,7 @@ from dgcm._methods.monitor.chunks import Layout, read_chunk
 from dgcm._methods.monitor.drifts import drift_terms
 from dgcm._methods.monitor.evidence import BlockEvidence, RowEvidence
 from dgcm._methods.monitor.long_run import LongRun, refined
+from dgcm._methods.monitor.repeats import beyond_codes
 from dgcm._methods.monitor.rows import Rows
 from dgcm._methods.monitor.special_days import Tallies, special_rows
 from dgcm._methods.monitor.window import sieve
@@ -46,6 +47,7 @@ class _State:
     counted: int = 0
     long_run: LongRun | None = None
     tallies: Tallies = field(default_factory=dict)
+    repeats: Any = 0.0
 
 
 class Monitor(Stored):
@@ -171,7 +173,17 @@ class Monitor(Stored):
             state.long_run, sieved, drifts, Basis.of(z, self.memory), left
         )
         special, tallies = special_rows(state.tallies, sieved, errors, x, left)
-        evidence = state.evidence.add(errors[:, :x], errors[:, x:], ~special, begin, end, free)
+        clear, repeats = beyond_codes(state.repeats, sieved.z, errors, x, left)
+        evidence = state.evidence
+        if self.independent_rows and long_run.has_new_coded_column(state.long_run):
+            # The rows counted so far have the codes' effects in their errors.
+            evidence = RowEvidence(evidence.pvalue)
+        evidence = evidence.add(errors[:, :x], errors[:, x:], ~special, begin, end, free, clear)
         return replace(
-            state, evidence=evidence, counted=first + stop, long_run=long_run, tallies=tallies
+            state,
+            evidence=evidence,
+            counted=first + stop,
+            long_run=long_run,
+            tallies=tallies,
+            repeats=repeats,
         )
