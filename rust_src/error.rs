@@ -16,6 +16,8 @@ pub enum Input {
     Z,
     /// The times of the rows.
     Time,
+    /// The units of the rows.
+    Entity,
 }
 
 impl fmt::Display for Input {
@@ -25,6 +27,7 @@ impl fmt::Display for Input {
             Self::Y => "y",
             Self::Z => "z",
             Self::Time => "time",
+            Self::Entity => "entity",
         })
     }
 }
@@ -52,6 +55,9 @@ pub enum Error {
     /// The series is too short.
     #[error("{rows} rows are too few; at least {needed} are needed")]
     TooFewRows { rows: usize, needed: usize },
+    /// A panel is too short for a column that is the same for all its units.
+    #[error("a series that is the same for all units needs {needed} periods, not {periods}")]
+    TooFewPeriods { periods: usize, needed: usize },
     /// A column of X or Y never changes.
     #[error("column {column} of {input} is constant, so there is nothing to test")]
     Constant { input: Input, column: usize },

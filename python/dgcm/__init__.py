@@ -18,7 +18,7 @@ from dgcm._methods.result_table import ResultTable, Row
 from dgcm._methods.table import independence_table
 from dgcm._results.granger import GrangerResult
 from dgcm._results.graph import Graph, Link
-from dgcm._results.independence import Episode, IndependenceResult, Pair
+from dgcm._results.independence import Episode, IndependenceResult, Pair, Unit
 
 if TYPE_CHECKING:
     from dgcm._methods.selector import ConditionalSelector
@@ -39,6 +39,7 @@ __all__ = [
     "ResultTable",
     "Row",
     "Sieve",
+    "Unit",
     "UntestableError",
     "__version__",
     "adapters",

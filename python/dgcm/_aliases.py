@@ -19,6 +19,7 @@ Data: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 ColumnName: TypeAlias = str | int | tuple[Hashable, ...]
 Time: TypeAlias = float | str | dt.date | np.datetime64
 Times: TypeAlias = ColumnName | ArrayLike | Sequence[Time]
+Entities: TypeAlias = ColumnName | ArrayLike
 
 Statistic: TypeAlias = Literal["cusum", "sum", "scan"]
 Window: TypeAlias = Literal["auto", "published"] | int

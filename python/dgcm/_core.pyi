@@ -90,6 +90,7 @@ class Timeline:
         ticks: NDArray[np.float64],
         segment_starts: Sequence[int],
         calendar: Calendar | None = None,
+        unit_starts: Sequence[int] = ...,
     ) -> Timeline: ...
 
 @final
@@ -144,7 +145,9 @@ class NoNoise:
 @final
 class Residual:
     @staticmethod
-    def given(values: NDArray[np.float64], standardize: bool) -> Residual | NoNoise: ...
+    def given(
+        values: NDArray[np.float64], standardize: bool, timeline: Timeline | None = None
+    ) -> Residual | NoNoise: ...
     def with_values(self, values: NDArray[np.float64]) -> Residual: ...
     @property
     def values(self) -> NDArray[np.float64]: ...
@@ -191,6 +194,10 @@ class Finding:
         "drift",
         "index",
         "interaction",
+        "period effects",
+        "own slopes",
+        "own loadings",
+        "own terms",
     ]: ...
     @property
     def columns(self) -> list[int]: ...
@@ -281,7 +288,19 @@ class Outcome:
     def pairs(self) -> list[Pair]: ...
     @property
     def episodes(self) -> list[Episode]: ...
+    @property
+    def units(self) -> NDArray[np.float64]: ...
 
+def fit_panel(
+    tested: NDArray[np.float64],
+    x_columns: int,
+    z: NDArray[np.float64],
+    lags: Sequence[int],
+    timeline: Timeline,
+    specification: Specification,
+    standardize: bool,
+    runtime: Runtime,
+) -> Fit: ...
 def wild_row(values: NDArray[np.float64]) -> int | None: ...
 def available_threads() -> int: ...
 def check_size(rows: int, columns: tuple[int, int, int], products: int) -> None: ...

@@ -1,13 +1,16 @@
 //! Granger non-causality.
 
-use ndarray::{Array1, Array2, ArrayView2};
+use std::collections::BTreeSet;
 
-use super::{Given, checked_sides, prepare, regress_and_test, timeline};
-use crate::data::{Timeline, checked_series};
+use ndarray::ArrayView2;
+
+use super::stack::Stack;
+use super::{Given, checked_sides, regress_and_test};
+use crate::data::checked_series;
 use crate::error::{Error, Input, Result, require};
 use crate::inference::{Null, Options, Outcome};
 use crate::limits::{MAX_COVARIATES, MIN_ROWS, check_size};
-use crate::regression::{Finding, Past, Tuning, longest_lag, rows_needed};
+use crate::regression::{Columns, Finding, Past, Tuning, longest_lag, rows_needed};
 
 /// Which lags of the cause are tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,12 +74,13 @@ pub fn granger_test<'a>(
     lags: Lags,
     options: &Options,
 ) -> Result<GrangerReport> {
-    let Given { z, time, hints, calendar } = given.into();
+    let Given { z, time, entity, hints, calendar } = given.into();
     options.validate()?;
     let (rows, effects, controls) = (cause.nrows(), effect.ncols(), z.map_or(0, |z| z.ncols()));
+    let units = entity.map_or(1, |entity| BTreeSet::from_iter(entity).len().max(1));
     let (tested, least) = match lags {
         Lags::UpTo(lags) => (lags, lags),
-        Lags::Auto => (longest_lag(rows), 1),
+        Lags::Auto => (longest_lag(rows / units), 1),
     };
     require(
         (1..=MAX_COVARIATES).contains(&tested),
@@ -94,7 +98,9 @@ pub fn granger_test<'a>(
     let mut known = causes.split_off(cause.ncols());
     known.extend(z.map(|z| checked_series(z, Input::Z, rows)).transpose()?.unwrap_or_default());
 
-    let whole = timeline(time, rows)?.with_calendar(calendar)?;
+    let stack = Stack::new(rows, time, entity, calendar)?;
+    [&mut causes, &mut known].into_iter().for_each(|columns| stack.arrange(columns));
+    let whole = stack.timeline(&stack.rows_after(0))?;
     let tuning = Tuning::default().searching(options.search);
     let Past { own_lags, control_lags } =
         Past::new(known.clone(), effects, &whole, least, &hints, tuning, &options.runtime)?;
@@ -104,38 +110,28 @@ pub fn granger_test<'a>(
     );
 
     let skipped = z_columns.iter().fold(tested, |longest, &(_, lag)| longest.max(lag));
-    let (mut kept, mut starts) = (Vec::new(), Vec::new());
-    for segment in whole.segments().iter().filter(|segment| segment.len() > skipped) {
-        starts.push(kept.len());
-        kept.extend(segment.skip(skipped));
-    }
+    let kept = stack.rows_after(skipped);
     let needed = rows_needed(z_columns.len() + hints.terms());
     if kept.len() < needed {
         return Err(Error::TooFewRows { rows, needed: needed + rows - kept.len() });
     }
     let lagged =
         |values: &[f64], lag: usize| Vec::from_iter(kept.iter().map(|row| values[row - lag]));
-    let timeline = Timeline::new(Array1::from(lagged(whole.ticks(), 0)).view(), &starts[1..])?
-        .with_calendar(whole.calendar().take(&kept))?;
-    let z = Array2::from_shape_fn((kept.len(), z_columns.len()), |(row, column)| {
-        let (column, lag) = z_columns[column];
-        known[column][kept[row] - lag]
-    });
     let x = causes.iter().flat_map(|cause| (1..=tested).map(|lag| lagged(cause, lag)));
-    let columns = x.chain(known[..effects].iter().map(|effect| lagged(effect, 0))).collect();
+    let x_lags = (0..x_columns).map(|column| column % tested + 1);
+    let all_lags = x_lags.chain(vec![0; effects]).chain(z_columns.iter().map(|&(_, lag)| lag));
+    let columns = Columns {
+        tested: x.chain(known[..effects].iter().map(|effect| lagged(effect, 0))).collect(),
+        x_columns,
+        z: z_columns.iter().map(|&(column, lag)| lagged(&known[column], lag)).collect(),
+        lags: all_lags.map(|lag| lag as i64).collect(),
+    };
 
     let null = |noisy: &[usize]| Null::Unpredictable {
         ranked_lags: (lags == Lags::Auto)
             .then(|| noisy.iter().map(|column| column % tested + 1).collect()),
     };
-    let report = regress_and_test(
-        &prepare(z.view(), &timeline, &hints, options)?,
-        columns,
-        x_columns,
-        tested,
-        null,
-        options,
-    )?;
+    let report = regress_and_test(columns, &stack.timeline(&kept)?, &hints, null, options)?;
     Ok(GrangerReport {
         outcome: report.outcome,
         findings: report.findings,

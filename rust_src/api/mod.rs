@@ -2,16 +2,20 @@
 
 mod granger;
 mod sides;
+mod stack;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 pub use self::granger::{GrangerReport, Lags, granger_test};
 use self::sides::Sides;
-use crate::data::{Calendar, Timeline, checked_series};
+use self::stack::Stack;
+use crate::data::{Calendar, Timeline, checked_series, matrix};
 use crate::error::{Error, Input, Result};
 use crate::inference::{self, Moments, Null, Options, Outcome};
 use crate::limits::{MIN_ROWS, check_size};
-use crate::regression::{Finding, Fit, Hints, Regression, Residual, Tuning, rows_needed};
+use crate::regression::{
+    Columns, Finding, Fit, Hints, Regression, Residual, Setting, Tuning, fit_panel, rows_needed,
+};
 use crate::runtime::Runtime;
 
 /// What X and Y are regressed on. The default is time alone, one step a row.
@@ -21,6 +25,9 @@ pub struct Given<'a> {
     pub z: Option<ArrayView2<'a, f64>>,
     /// The time of each row, counted in steps and increasing. Give it when rows are missing.
     pub time: Option<ArrayView1<'a, f64>>,
+    /// The unit of each row, in a panel. Rows may then come in any order; without `time`, each
+    /// unit's rows are consecutive steps from one start.
+    pub entity: Option<ArrayView1<'a, usize>>,
     /// Known seasons and breaks.
     pub hints: Hints,
     /// What the rows' dates say, such as their weekday. The default is rows without dates.
@@ -76,15 +83,16 @@ pub fn independence_test<'a>(
     given: impl Into<Given<'a>>,
     options: &Options,
 ) -> Result<Report> {
-    let Given { z, time, hints, calendar } = given.into();
+    let Given { z, time, entity, hints, calendar } = given.into();
     options.validate()?;
     let (rows, covariates) = (x.nrows(), z.map_or(0, |z| z.ncols()));
-    let columns = checked_sides(x, y, covariates, rows_needed(covariates + hints.terms()))?;
-    let no_z = Array2::zeros((rows, 0));
-    let z = z.map_or(no_z.view(), |z| z.reborrow());
-    checked_series(z, Input::Z, rows)?;
-    let regression = prepare(z, &timeline(time, rows)?.with_calendar(calendar)?, &hints, options)?;
-    regress_and_test(&regression, columns, x.ncols(), 1, |_| Null::SameTime, options)
+    let mut tested = checked_sides(x, y, covariates, rows_needed(covariates + hints.terms()))?;
+    let mut z = z.map(|z| checked_series(z, Input::Z, rows)).transpose()?.unwrap_or_default();
+    let stack = Stack::new(rows, time, entity, calendar)?;
+    [&mut tested, &mut z].into_iter().for_each(|columns| stack.arrange(columns));
+    let (lags, timeline) = (vec![0; tested.len() + z.len()], stack.timeline(&stack.rows_after(0))?);
+    let columns = Columns { tested, x_columns: x.ncols(), z, lags };
+    regress_and_test(columns, &timeline, &hints, |_| Null::SameTime, options)
 }
 
 /// Tests residuals from regressions of your own: steps 3 to 10.
@@ -161,48 +169,46 @@ fn checked_sides(
     if rows < needed { Err(Error::TooFewRows { rows, needed }) } else { Ok(columns) }
 }
 
-fn timeline(time: Option<ArrayView1<'_, f64>>, rows: usize) -> Result<Timeline> {
-    match time {
-        Some(time) if time.len() != rows => {
-            Err(Error::LengthMismatch { input: Input::Time, rows: time.len(), expected: rows })
-        }
-        Some(time) => Timeline::of_ticks(time),
-        None => Ok(Timeline::of_rows(rows)),
-    }
-}
-
-fn prepare(
-    z: ArrayView2<'_, f64>,
+/// All ten steps. `null` is told which columns of X have noise.
+fn regress_and_test(
+    columns: Columns,
     timeline: &Timeline,
     hints: &Hints,
-    options: &Options,
-) -> Result<Regression> {
-    let tuning = Tuning::default().searching(options.search);
-    Regression::new(z, timeline, hints, options.standardize, tuning, &options.runtime)
-}
-
-/// All ten steps on `columns`, of which the first `x_columns` are X, in groups of `lags` of one
-/// series. `null` is told which of those have noise.
-fn regress_and_test(
-    regression: &Regression,
-    columns: Vec<Vec<f64>>,
-    x_columns: usize,
-    lags: usize,
     null: impl FnOnce(&[usize]) -> Null,
     options: &Options,
 ) -> Result<Report> {
-    let (runtime, count) = (&options.runtime, columns.len());
-    let leader = |index: usize| if index < x_columns { index - index % lags } else { index };
-    let leaders = Vec::from_iter((0..count).map(leader));
-    let values = |index: usize| Ok(columns[index].clone());
-    let selections =
-        regression.select_all(values, &leaders, count - x_columns + x_columns / lags, runtime)?;
-    drop(columns);
-    let Fit { residuals, findings, .. } = regression.fit(&Vec::from_iter(&selections), runtime)?;
-    drop(selections);
+    let (tuning, x_columns) = (&Tuning::default().searching(options.search), columns.x_columns);
+    let Options { standardize, ref runtime, .. } = *options;
+    let setting = Setting { timeline, hints, standardize, tuning, runtime };
+    let Fit { residuals, findings, .. } = match timeline.panel() {
+        Some(panel) => fit_panel(columns, panel, setting)?,
+        None => fit_series(columns, setting)?,
+    };
     let (sides, [x, y]) = Sides::new(residuals, x_columns)?;
     let moments = Moments::new(x, y, None, &null(&sides.noisy[0]), runtime)?;
     Ok(Report { outcome: sides.renumber(inference::test(&moments, options)?), findings })
+}
+
+/// The lags of one series stand side by side, the first of them leading.
+fn fit_series(columns: Columns, setting: Setting<'_>) -> Result<Fit> {
+    let (Columns { tested, z, lags, .. }, rows) = (columns, setting.timeline.rows());
+    let Setting { timeline, hints, standardize, tuning, runtime } = setting;
+    let regression = Regression::new(
+        matrix(&z, 0..rows).view(),
+        timeline,
+        hints,
+        standardize,
+        tuning.clone(),
+        runtime,
+    )?;
+    drop(z);
+    let leaders =
+        Vec::from_iter((0..tested.len()).map(|index| index + 1 - lags[index].max(1) as usize));
+    let series = lags[..tested.len()].iter().filter(|&&lag| lag <= 1).count();
+    let selections =
+        regression.select_all(|index| Ok(tested[index].clone()), &leaders, series, runtime)?;
+    drop(tested);
+    regression.fit(&Vec::from_iter(&selections), runtime)
 }
 
 fn given_moments(
@@ -211,7 +217,7 @@ fn given_moments(
     standardize: bool,
     runtime: &Runtime,
 ) -> Result<(Moments, Sides)> {
-    let given = |values| runtime.checkpoint().map(|()| Residual::given(values, standardize));
+    let given = |values| runtime.checkpoint().map(|()| Residual::given(values, standardize, None));
     let residuals = checked_sides(x, y, 0, MIN_ROWS)?.into_iter().map(given);
     let (sides, [x, y]) = Sides::new(residuals.collect::<Result<_>>()?, x.ncols())?;
     Ok((Moments::new(x, y, None, &Null::SameTime, runtime)?, sides))

@@ -1,6 +1,8 @@
 //! Checked input, held column by column.
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder};
 
 use super::spikes::wild_row;
 use crate::error::{Error, Input, Result, try_zeros};
@@ -50,4 +52,10 @@ pub(crate) fn checked_column(
     rows: usize,
 ) -> Result<Vec<f64>> {
     Ok(checked_columns(values.insert_axis(Axis(1)), input, rows)?.remove(0))
+}
+
+/// Some `rows` of `columns`, side by side.
+pub(crate) fn matrix(columns: &[Vec<f64>], rows: Range<usize>) -> Array2<f64> {
+    let shape = (rows.len(), columns.len()).f();
+    Array2::from_shape_fn(shape, |(row, column)| columns[column][rows.start + row])
 }

@@ -2,12 +2,14 @@
 
 mod calendar;
 mod columns;
+mod panel;
 mod spikes;
 mod timeline;
 mod units;
 
 pub use self::calendar::{Calendar, Code, CodeKind};
-pub(crate) use self::columns::{checked_column, checked_columns, checked_series};
+pub(crate) use self::columns::{checked_column, checked_columns, checked_series, matrix};
+pub(crate) use self::panel::Panel;
 pub(crate) use self::spikes::shrink_spikes;
 #[cfg(feature = "python")]
 pub(crate) use self::spikes::wild_row;

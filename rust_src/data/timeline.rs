@@ -7,6 +7,7 @@ use ndarray::ArrayView1;
 
 use super::calendar::Calendar;
 use super::columns::checked_column;
+use super::panel::Panel;
 use crate::error::{Input, Result, require};
 
 /// A gap of more than this many typical ones starts a segment.
@@ -20,6 +21,8 @@ pub(crate) struct Timeline {
     ticks: Vec<f64>,
     segments: Segments,
     calendar: Arc<Calendar>,
+    /// With several units, the ticks only number the rows, and this knows their times.
+    panel: Option<Arc<Panel>>,
 }
 
 /// Runs of rows with no long gap. No lag or filter reaches from one into another.
@@ -32,6 +35,14 @@ pub(crate) struct Segments {
 impl Segments {
     pub fn one(rows: usize) -> Self {
         Self { edges: [0, rows].into() }
+    }
+
+    /// With a new one at each of the rows `starts`.
+    pub fn from_starts(starts: &[usize], rows: usize) -> Result<Self> {
+        let edges = [&[0], starts, &[rows]].concat();
+        let ordered = edges.is_sorted_by(|a, b| a < b);
+        require(ordered, "segment_starts", "increasing row numbers", format_args!("{starts:?}"))?;
+        Ok(Self { edges: edges.into() })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Range<usize>> {
@@ -52,6 +63,7 @@ impl Timeline {
             ticks: (0..rows).map(|row| row as f64).collect(),
             segments: Segments::one(rows),
             calendar: Arc::default(),
+            panel: None,
         }
     }
 
@@ -71,14 +83,34 @@ impl Timeline {
         let ticks = checked_column(ticks, Input::Time, ticks.len())?;
         require(!ticks.is_empty(), "time", "at least one row long", "none")?;
         require(ticks.is_sorted(), "time", "in increasing order", "a step back")?;
-        let edges = [&[0], starts, &[ticks.len()]].concat();
-        let ordered = edges.is_sorted_by(|a, b| a < b);
-        require(ordered, "segment_starts", "increasing row numbers", format_args!("{starts:?}"))?;
-        let timeline =
-            Self { ticks, segments: Segments { edges: edges.into() }, calendar: Arc::default() };
+        let segments = Segments::from_starts(starts, ticks.len())?;
+        let timeline = Self { ticks, segments, calendar: Arc::default(), panel: None };
         let span = timeline.span();
         require(span <= MOST_STEPS, "time", "counted in steps, at most 1e15 of them", span)?;
         Ok(timeline)
+    }
+
+    /// Rows at `ticks`, with a new segment at each of `starts`. Among those, `unit_starts` begin
+    /// another unit, whose times start again.
+    pub fn of_units(
+        ticks: ArrayView1<'_, f64>,
+        starts: &[usize],
+        unit_starts: &[usize],
+        calendar: Calendar,
+    ) -> Result<Self> {
+        if unit_starts.is_empty() {
+            return Self::new(ticks, starts)?.with_calendar(calendar);
+        }
+        let ticks = checked_column(ticks, Input::Time, ticks.len())?;
+        Ok(Self {
+            segments: Segments::from_starts(starts, ticks.len())?,
+            panel: Some(Panel::new(&ticks, unit_starts, calendar)?.into()),
+            ..Self::of_rows(ticks.len())
+        })
+    }
+
+    pub fn panel(&self) -> Option<&Arc<Panel>> {
+        self.panel.as_ref()
     }
 
     pub fn with_calendar(self, calendar: Calendar) -> Result<Self> {

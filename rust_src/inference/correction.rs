@@ -16,12 +16,19 @@ pub(super) struct Correction {
     addend: f64,
     /// The part of `factor` that is owed to [`for_slow_terms`].
     slow: f64,
+    /// What multiplies `factor`, for units that depend on each other.
+    pub design: f64,
 }
 
 impl Correction {
     /// What multiplies a sum's `variance`.
     pub fn of(self, variance: f64) -> f64 {
-        self.factor + self.leak(variance)
+        self.design * self.factor + self.leak(variance)
+    }
+
+    /// Likewise for the sum over one unit of a panel.
+    pub fn of_one_unit(self) -> f64 {
+        self.factor
     }
 
     /// The squared bias that is allowed for, as a share of `variance`.
@@ -43,6 +50,7 @@ pub(super) fn plain_corrections(moments: &Moments, guard_sparse: bool) -> Vec<Co
             Correction {
                 factor: for_terms(moments) * sparse * slow,
                 slow,
+                design: 1.0,
                 addend: (LEAK * dot(&imbalance, y)).powi(2),
             }
         }));
@@ -61,13 +69,13 @@ pub(super) fn short_run_correction(
     let [u, v] = moments.factors(coordinate);
     let inherited = short_run.share * (plain.leak(variance) + plain.slow - 1.0);
     let factor = for_terms(moments) * sparse_factor(u, v) * (short_run.raise + inherited);
-    Correction { factor, addend: 0.0, slow: 1.0 }
+    Correction { factor, addend: 0.0, slow: 1.0, design: 1.0 }
 }
 
-/// Each fitted term took a row's worth of variance.
-fn for_terms(moments: &Moments) -> f64 {
+/// Each fitted term took a row's worth of variance, and the fit may have left a bias.
+pub(super) fn for_terms(moments: &Moments) -> f64 {
     let rows = moments.rows() as f64;
-    rows / (rows - moments.absorbed.terms as f64).max(1.0)
+    (rows + moments.absorbed.bias.powi(2)) / (rows - moments.absorbed.terms as f64).max(1.0)
 }
 
 /// From a persistent residual, a slow term took as many rows' worth as the residual remembers.
@@ -75,7 +83,7 @@ fn for_terms(moments: &Moments) -> f64 {
 /// The window's rule already allows for a constant and a line.
 fn for_slow_terms(moments: &Moments, residuals: [&[f64]; 2]) -> f64 {
     let leverages = &moments.absorbed.leverages;
-    if leverages.is_empty() {
+    if leverages.is_empty() || moments.absorbed.panel.is_some() {
         return 1.0;
     }
     let [a, b] = residuals.map(|v| dot(v, &v[1..]) / dot(v, v).max(f64::MIN_POSITIVE));

@@ -8,6 +8,7 @@ mod blocks;
 mod bootstrap;
 mod calibration;
 mod correction;
+mod design_effect;
 mod moments;
 mod norms;
 mod options;
@@ -21,7 +22,7 @@ mod window;
 
 pub(crate) use self::moments::{Moments, Null};
 pub use self::options::Options;
-pub use self::outcome::{Effect, Episode, Outcome, Pair};
+pub use self::outcome::{Effect, Episode, Outcome, Pair, Unit};
 pub(crate) use self::procedure::{covariance_factors, test};
 pub use self::statistic::Statistic;
 pub use self::window::Window;

@@ -68,6 +68,8 @@ impl Moments {
         let absorbed = Absorbed {
             terms: x.iter().chain(&y).fold(0, |most, residual| residual.absorbed.terms.max(most)),
             leverages: leader.absorbed.leverages.clone(),
+            bias: leader.absorbed.bias,
+            panel: leader.absorbed.panel.clone(),
         };
         let split = x.len();
         let (mut series, shocks): (Vec<_>, Vec<_>) =

@@ -28,6 +28,21 @@ pub struct Outcome {
     /// Under [`Statistic::Scan`](crate::Statistic::Scan), disjoint stretches of dependence,
     /// strongest first. The chance that any holds no dependence at all is at most `alpha`.
     pub episodes: Vec<Episode>,
+    /// In a panel, each unit's evidence on the strongest pair, in the order of their numbers. The
+    /// path and the episodes then count its distinct times, not its rows.
+    pub units: Vec<Unit>,
+}
+
+/// The evidence from one unit of a panel alone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unit {
+    /// The position of the pair in [`Outcome::pairs`].
+    pub pair: usize,
+    /// Adjusted for all units and pairs; 1 for a unit too short to be tested alone.
+    pub pvalue: f64,
+    /// Its partial correlation, with an interval for this unit alone.
+    pub effect: Effect,
 }
 
 /// The evidence from one column of X and one of Y.

@@ -9,7 +9,7 @@ use super::moments::Moments;
 use super::options::Options;
 use super::outcome::{Effect, Outcome, Pair};
 use super::spread::Spread;
-use super::statistic::Observed;
+use super::statistic::{ByPeriod, Observed, Sums};
 use super::window::Window;
 use crate::error::{Result, try_zeros};
 use crate::math::sums::{argmax, window_sums};
@@ -18,23 +18,37 @@ use crate::runtime::Runtime;
 pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
     let Options { norm, alpha, standardize, ref runtime, .. } = *options;
     let spreads = spreads(moments, options)?;
-    let sums = options.statistic.sums(moments, &spreads, runtime)?;
+    let panel = moments.absorbed.panel.as_deref();
+    let panel = panel.map(|panel| ByPeriod::new(options.statistic, moments, &spreads, panel));
+    let series;
+    let sums: &dyn Sums = if let Some(panel) = &panel {
+        panel
+    } else {
+        series = options.statistic.sums(moments, &spreads, runtime)?;
+        &*series
+    };
+    let dimension = panel.as_ref().map_or(moments.dimension(), ByPeriod::dimension);
+    let weight = |k: usize| match &panel {
+        Some(panel) if k >= moments.dimension() => panel.weight(k),
+        _ => moments.coordinates[k].weight,
+    };
 
     // Standardised coordinates all get the null variance one, so that none drowns out another.
-    let raise = |k: usize| spreads[k].correction.of(sums.variance(k));
+    let raise =
+        |k: usize| spreads.get(k).map_or(1.0, |spread| spread.correction.of(sums.variance(k)));
     let scale = |k: usize| match sums.variance(k) * raise(k) {
         variance if standardize && variance > 0.0 => {
-            moments.coordinates[k].weight * (sums.steps() as f64).sqrt() / variance.sqrt()
+            weight(k) * (sums.steps() as f64).sqrt() / variance.sqrt()
         }
         _ => 1.0,
     };
-    let scales: Vec<f64> = (0..moments.dimension()).map(scale).collect();
+    let scales: Vec<f64> = (0..dimension).map(scale).collect();
     let unit = if standardize { 1.0 } else { moments.unit };
-    let observed = Observed::new(&*sums, &scales, norm, runtime)?;
+    let observed = Observed::new(sums, &scales, norm, runtime)?;
     let statistic = observed.statistic * unit;
 
     let factors = |k: usize| (sums.factors(k), raise(k) * scales[k] * scales[k]);
-    let steps = Steps::new(sums.steps(), moments.dimension(), factors, runtime)?;
+    let steps = Steps::new(sums.steps(), dimension, factors, runtime)?;
     let bootstrap = Bootstrap { steps: &steps, blocks: sums.blocks(), norm };
     let draws = bootstrap.draw(options.draws, options.seed, options.merge_steps, runtime)?;
     let draws: Vec<f64> =
@@ -42,15 +56,30 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
     let calibration = Calibration::new(&bootstrap, &draws, unit, statistic, alpha, runtime)?;
     let pvalue = calibration.pvalue(statistic);
 
+    let mut pairs = pairs(moments, &spreads, &observed, &calibration);
+    let episodes = sums.episodes(&observed, &calibration);
+    let (path, units) = match &panel {
+        Some(panel) => {
+            for (index, pair) in pairs.iter_mut().enumerate() {
+                pair.statistic = pair.statistic.max(panel.strongest(index, &observed) * unit);
+                pair.pvalue = calibration.pvalue(pair.statistic);
+            }
+            let leader = argmax(pairs.iter().map(|pair| pair.statistic));
+            let units = panel.units(leader, &observed, &calibration);
+            (panel.path(observed.path), units)
+        }
+        None => (observed.path, Vec::new()),
+    };
     Ok(Outcome {
         statistic,
         pvalue,
         critical_value: calibration.critical_value(),
         reject: pvalue <= alpha,
         window: spreads[0].window,
-        pairs: pairs(moments, &spreads, &observed, &calibration),
-        episodes: sums.episodes(&observed, &calibration),
-        path: Array1::from(observed.path) * unit,
+        pairs,
+        episodes,
+        units,
+        path: Array1::from(path) * unit,
         null_distribution: draws.into(),
     })
 }
@@ -58,8 +87,11 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
 /// Steps 4 and 6, with one window for the plain products and one for the short-run ones.
 fn spreads(moments: &Moments, options: &Options) -> Result<Vec<Spread>> {
     let Options { standardize, ref runtime, .. } = *options;
+    // In a panel, a window also covers what the units' own terms leave.
     let rule = match options.window {
-        Window::Auto if moments.uncorrelated => Window::Fixed(1),
+        Window::Auto if moments.uncorrelated && moments.absorbed.panel.is_none() => {
+            Window::Fixed(1)
+        }
         rule => rule,
     };
     let [plain, short] = moments.kinds();

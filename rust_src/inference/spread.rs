@@ -4,7 +4,8 @@
 //! the p-value. Centred ones trust a correlation that may rest on one row or a few slow swings.
 //! So the products are centred only as far as the uncentred sums already show a clear link.
 
-use super::correction::Correction;
+use super::correction::{Correction, for_terms};
+use super::design_effect::design_effect;
 use super::moments::{Coordinate, Moments};
 use super::outcome::Effect;
 use crate::math::distributions::student_quantile;
@@ -35,10 +36,13 @@ impl Spread {
         moments: &Moments,
         coordinate: &Coordinate,
         window: usize,
-        correction: Correction,
+        mut correction: Correction,
         may_centre: bool,
     ) -> Self {
         let (products, sizes) = (moments.products(coordinate), sizes(moments, coordinate));
+        if let Some(panel) = &moments.absorbed.panel {
+            correction.design = design_effect(panel, &products, &sizes, window, for_terms(moments));
+        }
         let (rows, size) = (products.len() as f64, mean(&sizes).max(f64::MIN_POSITIVE));
         let correlation = (mean(&products) / size).clamp(-1.0, 1.0);
         let (a, b) = (window_sums(&products, window), window_sums(&sizes, window));
@@ -61,6 +65,11 @@ impl Spread {
 
     /// The factors w of step 6.
     pub fn factors(&self, moments: &Moments, coordinate: &Coordinate) -> Vec<f64> {
+        window_sums(&self.centred(moments, coordinate), self.window)
+    }
+
+    /// The products, less as much of their mean as is clear.
+    pub fn centred(&self, moments: &Moments, coordinate: &Coordinate) -> Vec<f64> {
         let mut products = moments.products(coordinate);
         if self.centre != 0.0 {
             // These are the products of the two series once rotated out of that correlation.
@@ -69,7 +78,7 @@ impl Spread {
                 *product = (*product - self.centre * size) * unit;
             }
         }
-        window_sums(&products, self.window)
+        products
     }
 
     /// An interval of level 1 − `alpha`, which excludes zero only if the test's own sum does.
@@ -101,7 +110,7 @@ impl Spread {
 }
 
 /// What the products would be, row by row, if the two series were perfectly correlated.
-fn sizes(moments: &Moments, coordinate: &Coordinate) -> Vec<f64> {
+pub(super) fn sizes(moments: &Moments, coordinate: &Coordinate) -> Vec<f64> {
     let [x, y] = moments.factors(coordinate);
     let ratio = (dot(y, y).sqrt() / dot(x, x).sqrt()).clamp(1e-150, 1e150);
     let ratio = if ratio.is_nan() { 1.0 } else { ratio };

@@ -23,6 +23,7 @@ impl From<Error> for PyErr {
             | Error::NotFinite { .. }
             | Error::Wild { .. }
             | Error::TooFewRows { .. }
+            | Error::TooFewPeriods { .. }
             | Error::Constant { .. }
             | Error::Determined { .. }
             | Error::OutOfRange => DataError::new_err(message),

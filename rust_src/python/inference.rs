@@ -96,6 +96,7 @@ impl Moments {
             null_distribution: outcome.null_distribution.into_pyarray(py).unbind(),
             pairs: outcome.pairs.into_iter().map(Pair::from).collect(),
             episodes: outcome.episodes.into_iter().map(Episode::from).collect(),
+            units: unit_table(&outcome.units).into_pyarray(py).unbind(),
         })
     }
 }
@@ -112,6 +113,15 @@ pub(super) struct Outcome {
     null_distribution: Py<PyArray1<f64>>,
     pairs: Vec<Pair>,
     episodes: Vec<Episode>,
+    units: Py<PyArray2<f64>>,
+}
+
+/// A row for each unit: its correlation, the ends of that one's interval, and its p-value.
+fn unit_table(units: &[crate::Unit]) -> ndarray::Array2<f64> {
+    let row = |crate::Unit { effect, pvalue, .. }: &_| {
+        [effect.correlation, effect.low, effect.high, *pvalue]
+    };
+    Vec::from_iter(units.iter().map(row)).into()
 }
 
 /// See [`crate::Pair`].

@@ -18,7 +18,9 @@ mod _core {
     #[pymodule_export]
     use super::inference::{Episode, Moments, Options, Outcome, Pair, covariance_factors};
     #[pymodule_export]
-    use super::regression::{Finding, Fit, Model, Past, Regression, Selection, Specification};
+    use super::regression::{
+        Finding, Fit, Model, Past, Regression, Selection, Specification, fit_panel,
+    };
     #[pymodule_export]
     use super::residual::{NoNoise, Residual};
     #[pymodule_export]

@@ -11,7 +11,7 @@ use super::runtime::Runtime;
 use super::timeline::{Calendar, Timeline};
 use crate::data::{checked_column, checked_columns};
 use crate::error::require;
-use crate::regression::Tuning;
+use crate::regression::{Columns, Setting, Tuning};
 use crate::{Error, Hints, Input, regression};
 
 /// The noise model needs two rows at each end.
@@ -152,13 +152,36 @@ impl Regression {
         let (regression, selections) =
             (&this.get().0, Vec::from_iter(selections.iter().map(|s| &s.get().selection)));
         let fit = runtime.run(this.py(), |runtime| regression.fit(&selections, &runtime))?;
-        Ok(Fit {
-            residuals: fit.residuals.into_iter().map(|residual| residual.map(Arc::new)).collect(),
-            models: fit.models.into_iter().map(Model).collect(),
-            findings: fit.findings.into_iter().map(Finding::from).collect(),
-            terms: fit.absorbed.terms,
-        })
+        Ok(fit.into())
     }
+}
+
+/// Fits a panel's `tested` columns, of which the first `x_columns` are X. `lags` are theirs and
+/// then those of Z.
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they mirror a regression and its fit")]
+pub(super) fn fit_panel(
+    tested: PyReadonlyArray2<'_, f64>,
+    x_columns: usize,
+    z: PyReadonlyArray2<'_, f64>,
+    lags: Vec<i64>,
+    timeline: &Timeline,
+    specification: &Specification,
+    standardize: bool,
+    runtime: &Runtime,
+) -> PyResult<Fit> {
+    let (py, tested, z, timeline) = (z.py(), tested.as_array(), z.as_array(), &timeline.0);
+    let Specification { hints, tuning } = specification;
+    let panel = timeline.panel().ok_or_else(|| PyValueError::new_err("there is only one unit"))?;
+    let whole = x_columns <= tested.ncols() && lags.len() == tested.ncols() + z.ncols();
+    require(whole, "lags", "one for each column", lags.len())?;
+    let fit = runtime.run(py, |runtime| {
+        let tested = checked_columns(tested, Input::Y, timeline.rows())?;
+        let z = checked_columns(z, Input::Z, timeline.rows())?;
+        let setting = Setting { timeline, hints, standardize, tuning, runtime: &runtime };
+        regression::fit_panel(Columns { tested, x_columns, z, lags: lags.clone() }, panel, setting)
+    })?;
+    Ok(fit.into())
 }
 
 /// What steps 1 and 2 return, with one residual and one model for each column.
@@ -171,6 +194,17 @@ pub(super) struct Fit {
     findings: Vec<Finding>,
     #[pyo3(get)]
     terms: usize,
+}
+
+impl From<regression::Fit> for Fit {
+    fn from(fit: regression::Fit) -> Self {
+        Self {
+            residuals: fit.residuals.into_iter().map(|residual| residual.map(Arc::new)).collect(),
+            models: fit.models.into_iter().map(Model).collect(),
+            findings: fit.findings.into_iter().map(Finding::from).collect(),
+            terms: fit.absorbed.terms,
+        }
+    }
 }
 
 #[pymethods]
@@ -275,6 +309,10 @@ impl From<crate::Finding> for Finding {
             Found::Drift { column } => of("drift", &[column]),
             Found::Index => of("index", &[]),
             Found::Interaction { columns } => of("interaction", &columns),
+            Found::PeriodEffects => of("period effects", &[]),
+            Found::OwnSlopes => of("own slopes", &[]),
+            Found::OwnLoadings => of("own loadings", &[]),
+            Found::OwnTerms { units } => Self { value: Some(units as f64), ..of("own terms", &[]) },
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use super::timeline::Timeline;
 use crate::data::checked_column;
 use crate::limits::MIN_ROWS;
 use crate::{Error, Input, regression};
@@ -43,17 +44,24 @@ impl From<Result<Arc<regression::Residual>, regression::NoNoise>> for Leftover {
 impl Residual {
     /// A residual made elsewhere. If `standardize`, it is centred and divided by its local scale.
     #[staticmethod]
+    #[pyo3(signature = (values, standardize, timeline=None))]
     fn given(
         py: Python<'_>,
         values: PyReadonlyArray1<'_, f64>,
         standardize: bool,
+        timeline: Option<&Timeline>,
     ) -> PyResult<Leftover> {
         let values = values.as_array();
         if values.len() < MIN_ROWS {
             return Err(Error::TooFewRows { rows: values.len(), needed: MIN_ROWS }.into());
         }
-        let values = checked_column(values, Input::Y, values.len())?;
-        Ok(py.detach(|| regression::Residual::given(values, standardize)).map(Arc::new).into())
+        let values =
+            checked_column(values, Input::Y, timeline.map_or(values.len(), |t| t.0.rows()))?;
+        let panel = timeline.and_then(|timeline| timeline.0.panel());
+        Ok(py
+            .detach(|| regression::Residual::given(values, standardize, panel))
+            .map(Arc::new)
+            .into())
     }
 
     /// Other values, from the same regression.

@@ -64,20 +64,21 @@ impl Calendar {
     }
 }
 
-/// The time of each row in steps, the rows that follow a long gap, and their calendar.
+/// The time of each row in steps, the rows that follow a long gap or start a unit, and their calendar.
 #[pyclass(frozen, module = "dgcm._core")]
 pub(super) struct Timeline(pub data::Timeline);
 
 #[pymethods]
 impl Timeline {
     #[new]
-    #[pyo3(signature = (ticks, segment_starts, calendar=None))]
+    #[pyo3(signature = (ticks, segment_starts, calendar=None, unit_starts=Vec::new()))]
     fn new(
         ticks: PyReadonlyArray1<'_, f64>,
         segment_starts: Vec<usize>,
         calendar: Option<&Calendar>,
+        unit_starts: Vec<usize>,
     ) -> PyResult<Self> {
-        let timeline = data::Timeline::new(ticks.as_array(), &segment_starts)?;
-        Ok(Self(timeline.with_calendar(Calendar::or_none(calendar))?))
+        let (ticks, calendar) = (ticks.as_array(), Calendar::or_none(calendar));
+        Ok(Self(data::Timeline::of_units(ticks, &segment_starts, &unit_starts, calendar)?))
     }
 }

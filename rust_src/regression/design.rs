@@ -73,6 +73,8 @@ pub(super) struct Design {
     pub ones: Padded,
     pub segments: Segments,
     pub calendar: Arc<Calendar>,
+    /// Whether the rows are those of several units, so that their order is no time.
+    pub stacked: bool,
     pub level: Level,
 }
 
@@ -99,6 +101,7 @@ impl Design {
         Ok(Self {
             segments: timeline.segments().clone(),
             calendar: Arc::clone(timeline.calendar()),
+            stacked: timeline.panel().is_some(),
             ..design
         })
     }
@@ -146,6 +149,7 @@ impl Design {
             variables,
             segments: Segments::one(time.len()),
             calendar: Arc::default(),
+            stacked: false,
             level: runtime.level,
         })
     }

@@ -38,6 +38,14 @@ pub enum Finding {
     Index,
     /// A joint effect of two covariates.
     Interaction { columns: [usize; 2] },
+    /// In a panel, effects that all units share in each period.
+    PeriodEffects,
+    /// In a panel, effects of Z that differ between units.
+    OwnSlopes,
+    /// In a panel, units that feel the periods' effects to different degrees.
+    OwnLoadings,
+    /// In a panel, seasons, breaks or curves that this many `units` have of their own.
+    OwnTerms { units: usize },
 }
 
 /// The findings behind `chains`, in a fixed order and without repeats.

@@ -12,13 +12,13 @@ use super::gram::least_squares;
 use super::hints::Hints;
 use super::model::Model;
 use super::noise::Filter;
-use super::pooling::pooled_terms;
+use super::pooling::{merge, pooled_terms};
 use super::projection::Projection;
 use super::residual::{Absorbed, NoNoise, Residual};
 use super::search::{Choice, Search, hidden_power};
 use super::selection::{Column, Selection, choose, corroborated, switches};
 use super::shocks::Shocks;
-use super::terms::Terms;
+use super::terms::{Terms, total_count};
 use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::data::{Timeline, Units, shrink_spikes};
@@ -39,6 +39,15 @@ pub(crate) struct Fit {
     #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "residuals carry it too"))]
     pub absorbed: Arc<Absorbed>,
     pub findings: Vec<Finding>,
+}
+
+/// Terms as values, each with the columns of Z that it depends on.
+pub(super) struct Chosen {
+    pub terms: Vec<Vec<f64>>,
+    pub columns: Vec<Vec<usize>>,
+    pub findings: Vec<Finding>,
+    /// Whether there are more than the required ones.
+    pub searched: bool,
 }
 
 /// Time and the covariates, prepared once for any number of columns.
@@ -133,7 +142,8 @@ impl Regression {
             pooled,
             reweight: *standardize,
             local: true,
-            in_time: true,
+            in_time: !design.stacked,
+            follows: false,
             hidden_power: hidden_power(design, target),
             rounding,
             runtime,
@@ -141,20 +151,16 @@ impl Regression {
     }
 
     pub fn fit(&self, selections: &[&Selection], runtime: &Runtime) -> Result<Fit> {
-        let (design, columns) =
-            (&self.design, Vec::from_iter(selections.iter().filter_map(|s| s.varying())));
-        let choices = runtime
-            .map(columns.len(), |index| self.beside_switches(columns[index], &columns, runtime))?;
-        let choices = corroborated(choices);
-        let terms = pooled_terms(design, &self.tuning, &self.required, &choices);
-        let plain = Projection::new(design, &terms, runtime)?;
+        let columns = Vec::from_iter(selections.iter().filter_map(|s| s.varying()));
+        let (choices, terms, findings) = self.pooled(&columns, runtime)?;
+        let plain = Projection::new(&self.design, &terms, runtime)?;
         let fitted = runtime
             .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
 
         let reach =
             fitted.iter().flat_map(|(_, residual)| residual).map(|r| memory(&r.values)).max();
         let leverages = plain.neighbour_leverages(reach.unwrap_or(0))?;
-        let absorbed = Arc::new(Absorbed { terms: plain.rank(), leverages });
+        let absorbed = Arc::new(Absorbed { terms: plain.rank(), leverages, ..Absorbed::default() });
         let mut fitted = fitted.into_iter();
         let place = |selection: &&Selection| match selection {
             &&Selection::Constant(value) => {
@@ -169,11 +175,49 @@ impl Regression {
             }),
         };
         let (models, residuals) = selections.iter().filter_map(place).unzip();
+        Ok(Fit { models, residuals, absorbed, findings })
+    }
+
+    /// The terms on which `columns` would be fitted, for a fit that is made elsewhere. Beyond the
+    /// required ones, there are at `most` this many.
+    pub(super) fn chosen(
+        &self,
+        columns: Vec<Vec<f64>>,
+        most: usize,
+        runtime: &Runtime,
+    ) -> Result<Chosen> {
+        let (design, count) = (&self.design, columns.len());
+        let selections = runtime
+            .map(count, |index| self.select(columns[index].clone(), count, None, runtime))?;
+        let columns = Vec::from_iter(selections.iter().filter_map(Selection::varying));
+        let (_, pooled, findings) = self.pooled(&columns, runtime)?;
+        let (mut kept, required) = (self.required.clone(), total_count(&self.required));
+        merge(&mut kept, &pooled, required + most);
+        let (mut terms, mut columns) = (Vec::new(), Vec::new());
+        for Terms { chain, count } in &kept {
+            let inputs =
+                Vec::from_iter(chain.covariates().iter().map(|&v| design.covariate(v).column));
+            terms.extend(chain.evaluate(design, *count));
+            columns.resize(terms.len(), inputs);
+        }
+        Ok(Chosen { searched: terms.len() > required, terms, columns, findings })
+    }
+
+    /// Each column's final choice, the union of their terms, and what is worth reporting.
+    fn pooled(
+        &self,
+        columns: &[&Column],
+        runtime: &Runtime,
+    ) -> Result<(Vec<Choice>, Vec<Terms>, Vec<Finding>)> {
+        let choices = runtime
+            .map(columns.len(), |index| self.beside_switches(columns[index], columns, runtime))?;
+        let choices = corroborated(choices);
+        let terms = pooled_terms(&self.design, &self.tuning, &self.required, &choices);
         let found = choices.iter().flat_map(|choice| choice.terms.iter().zip(&choice.evidence));
         // A doubtful term is worth removing, but only a clear one is worth reporting.
         let clear = found.filter(|&(_, &evidence)| evidence > self.tuning.clear);
-        let findings = findings(design, clear.map(|(terms, _)| &terms.chain));
-        Ok(Fit { models, residuals, absorbed, findings })
+        let findings = findings(&self.design, clear.map(|(terms, _)| &terms.chain));
+        Ok((choices, terms, findings))
     }
 
     /// The choice for `column`, searched again without the effects of the columns that switch.

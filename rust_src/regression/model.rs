@@ -5,7 +5,6 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::chunk::{Chunk, chunk_rows};
 use super::design::{Design, Encoding};
 use super::terms::Shape;
 use crate::data::{Calendar, Units};
@@ -49,18 +48,9 @@ impl Model {
         runtime: &Runtime,
     ) -> Result<Vec<f64>> {
         let Self::Fitted { encoding, shape, .. } = self else { return Ok(Vec::new()) };
-        let (design, mut values) = (Design::encode(encoding, z, time, calendar, runtime)?, vec![]);
-        for (chain, weights) in &shape.0 {
-            let (mut chunks, start) = (vec![Chunk::ZERO; weights.len()], values.len());
-            values.resize(start + weights.len() * design.rows(), 0.0);
-            for chunk in 0..design.chunks() {
-                chain.fill(&design, chunk, &mut chunks);
-                let rows = chunk_rows(chunk, design.rows());
-                for (term, filled) in values[start..].chunks_mut(design.rows()).zip(&chunks) {
-                    term[rows.clone()].copy_from_slice(&filled[..rows.len()]);
-                }
-            }
-        }
-        Ok(values)
+        let design = Design::encode(encoding, z, time, calendar, runtime)?;
+        let terms =
+            shape.0.iter().flat_map(|(chain, weights)| chain.evaluate(&design, weights.len()));
+        Ok(terms.flatten().collect())
     }
 }

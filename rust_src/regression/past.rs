@@ -8,6 +8,7 @@ use ndarray::Array2;
 
 use super::fit::Regression;
 use super::hints::Hints;
+use super::panel::anomaly;
 use super::rows_needed;
 use super::tuning::Tuning;
 use crate::data::{Timeline, Units, shrink_spikes};
@@ -52,27 +53,12 @@ impl Past {
         if rows < rows_needed(0) {
             return Ok(past);
         }
-        let regression = Regression::new(
-            Array2::zeros((rows, 0)).view(),
-            timeline,
-            hints,
-            false,
-            tuning.predicting(),
-            runtime,
-        )?;
-        let fits = runtime.map(width, |column| {
-            let mut values = columns[column].clone();
-            shrink_spikes(&mut values, std::iter::empty());
-            regression.fit(&[&regression.select(values, 1, None, runtime)?], runtime)
-        })?;
-        let anomalies = Vec::from_iter(fits.into_iter().map(|mut fit| {
-            let mut values = fit
-                .residuals
-                .remove(0)
-                .map_or_else(|_| vec![0.0; rows], |residual| residual.values);
-            Units::standardize(&mut values);
-            values
-        }));
+        let anomalies = match timeline.panel() {
+            Some(panel) => {
+                runtime.map(width, |column| Ok(anomaly(panel, columns[column].clone())))?
+            }
+            None => anomalies(&columns, timeline, hints, tuning, runtime)?,
+        };
 
         // Every segment loses that many rows, and the regression needs four rows a covariate.
         let room = (rows / timeline.segments().iter().count() / 5)
@@ -91,6 +77,36 @@ impl Past {
         past.own_lags += usize::from(spare && past.own_lags < room);
         Ok(past)
     }
+}
+
+/// Each column less its terms in time, in standard units.
+fn anomalies(
+    columns: &[Vec<f64>],
+    timeline: &Timeline,
+    hints: &Hints,
+    tuning: Tuning,
+    runtime: &Runtime,
+) -> Result<Vec<Vec<f64>>> {
+    let (rows, width) = (timeline.rows(), columns.len());
+    let regression = Regression::new(
+        Array2::zeros((rows, 0)).view(),
+        timeline,
+        hints,
+        false,
+        tuning.predicting(),
+        runtime,
+    )?;
+    let fits = runtime.map(width, |column| {
+        let mut values = columns[column].clone();
+        shrink_spikes(&mut values, std::iter::empty());
+        regression.fit(&[&regression.select(values, 1, None, runtime)?], runtime)
+    })?;
+    Ok(Vec::from_iter(fits.into_iter().map(|mut fit| {
+        let mut values =
+            fit.residuals.remove(0).map_or_else(|_| vec![0.0; rows], |residual| residual.values);
+        Units::standardize(&mut values);
+        values
+    })))
 }
 
 /// The regression of one series on the lags of all.

@@ -34,7 +34,11 @@ pub(super) fn pooled_terms(
 }
 
 /// Adds `more` to `pooled`, in order, until that has the `most` terms.
-fn merge<'a>(pooled: &mut Vec<Terms>, more: impl IntoIterator<Item = &'a Terms>, most: usize) {
+pub(super) fn merge<'a>(
+    pooled: &mut Vec<Terms>,
+    more: impl IntoIterator<Item = &'a Terms>,
+    most: usize,
+) {
     for Terms { chain, count } in more.into_iter().filter(|terms| terms.count > 0) {
         let room = most.saturating_sub(total_count(pooled));
         match pooled.iter_mut().find(|terms| terms.chain == *chain) {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::noise::weights_in_time;
+use super::panel::standardize_by_unit;
 use super::shocks::Shocks;
-use crate::data::{Units, shrink_spikes};
+use crate::data::{Panel, Units, shrink_spikes};
 use crate::math::sums::{dot, mean, normalize};
 
 /// Why a column has nothing to test.
@@ -22,6 +23,10 @@ pub(crate) struct Absorbed {
     pub terms: usize,
     /// How much a row's fit depended on the rows 1, 2, ... steps away.
     pub leverages: Vec<f64>,
+    /// How far the fit may have moved the sum of the products, in rows' worth.
+    pub bias: f64,
+    /// The units, if the rows are those of several.
+    pub panel: Option<Arc<Panel>>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,13 +42,19 @@ pub(crate) struct Residual {
 
 impl Residual {
     /// A residual made elsewhere. If `standardize`, it is centred and divided by its local scale.
-    pub fn given(mut values: Vec<f64>, standardize: bool) -> Result<Self, NoNoise> {
-        if standardize {
-            standardize_locally(&mut values)?;
-        } else if values.iter().all(|&value| value == values[0]) {
-            return Err(NoNoise::Constant);
+    pub fn given(
+        mut values: Vec<f64>,
+        standardize: bool,
+        panel: Option<&Arc<Panel>>,
+    ) -> Result<Self, NoNoise> {
+        match panel {
+            _ if values.iter().all(|&value| value == values[0]) => return Err(NoNoise::Constant),
+            _ if !standardize => {}
+            Some(panel) => standardize_by_unit(panel, &mut values)?,
+            None => standardize_locally(&mut values)?,
         }
-        Ok(Self { values, weights: None, shocks: None, absorbed: Arc::default() })
+        let absorbed = Arc::new(Absorbed { panel: panel.cloned(), ..Absorbed::default() });
+        Ok(Self { values, weights: None, shocks: None, absorbed })
     }
 }
 

@@ -18,6 +18,8 @@ const MILD: f64 = 1.15;
 /// correlation of its own, but its movements over a horizon do.
 const ROWS_PER_HORIZON: usize = 10;
 const HORIZONS: (usize, usize) = (4, 2000);
+/// In shorter units, their own lines leave too little to fit a filter to.
+const SHORTEST_UNIT: usize = 16;
 /// The squared z-score at which a residual clearly correlates with one covariate.
 const ENDOGENOUS: f64 = 9.0;
 /// The deviations from which a shock fades, and at which it is gone.
@@ -47,18 +49,9 @@ impl Shocks {
         tuning: &Tuning,
     ) -> Result<Self> {
         let design = plain.design;
-        let horizon = (design.rows() / ROWS_PER_HORIZON).clamp(HORIZONS.0, HORIZONS.1);
-        let of = |values, filter: &Filter| Self {
-            values,
-            response: filter.response(2 * horizon),
-            horizon,
-            reach: filter.reach(),
-            parameters: filter.parameters(),
-            segments: design.segments.clone(),
-        };
-        let is_mild = |noise: &Noise| {
-            noise.filter.response(horizon).iter().map(|r| r * r).sum::<f64>() < MILD
-        };
+        let horizon = horizon(design.rows());
+        let of = |values, filter: &Filter| Self::of(values, filter, horizon, design);
+        let is_mild = |noise: &Noise| is_mild(noise, horizon);
         let lengthened = |residual: &Padded| noise.with_lags(usize::MAX, residual, design, tuning);
         // Persistent noise leaves large errors in a plain fit, which filtering would lay bare in
         // both series at once. So the terms are fitted again, on the filtered scale.
@@ -80,16 +73,57 @@ impl Shocks {
             true => (lengthened(residual), residual),
             false => (long, &filtered),
         };
-        let mut values = noise.shocks(residual, design);
-        // A series that switches has nothing but outliers.
-        if !column.switches {
-            fade_outliers(&mut values);
-        }
-        let centre = mean(&values);
-        values.iter_mut().for_each(|value| *value -= centre);
-        normalize(&mut values, column.units.orientation());
+        let values =
+            evened(noise.shocks(residual, design), column.switches, column.units.orientation());
         Ok(of(Some(values), &noise.filter))
     }
+
+    /// Those of a panel's `residual`, with one filter for all its units of about this `length`.
+    pub(super) fn of_stacked(
+        residual: &[f64],
+        length: usize,
+        design: &Design,
+        tuning: &Tuning,
+    ) -> Self {
+        let (padded, horizon) = (Padded::new(residual.iter().copied()), horizon(length));
+        let lags = if length < SHORTEST_UNIT { 0 } else { length / ROWS_PER_HORIZON };
+        let noise = Noise::default().with_lags(lags, &padded, design, tuning);
+        if lags == 0 || is_mild(&noise, horizon) {
+            return Self::of(None, &Filter::default(), horizon, design);
+        }
+        let values = evened(noise.shocks(&padded, design), false, 1.0);
+        Self::of(Some(values), &noise.filter, horizon, design)
+    }
+
+    fn of(values: Option<Vec<f64>>, filter: &Filter, horizon: usize, design: &Design) -> Self {
+        Self {
+            values,
+            response: filter.response(2 * horizon),
+            horizon,
+            reach: filter.reach(),
+            parameters: filter.parameters(),
+            segments: design.segments.clone(),
+        }
+    }
+}
+
+fn horizon(rows: usize) -> usize {
+    (rows / ROWS_PER_HORIZON).clamp(HORIZONS.0, HORIZONS.1)
+}
+
+fn is_mild(noise: &Noise, horizon: usize) -> bool {
+    noise.filter.response(horizon).iter().map(|r| r * r).sum::<f64>() < MILD
+}
+
+fn evened(mut shocks: Vec<f64>, switches: bool, orientation: f64) -> Vec<f64> {
+    // A series that switches has nothing but outliers.
+    if !switches {
+        fade_outliers(&mut shocks);
+    }
+    let centre = mean(&shocks);
+    shocks.iter_mut().for_each(|value| *value -= centre);
+    normalize(&mut shocks, orientation);
+    shocks
 }
 
 /// Shrinks huge shocks smoothly to zero. In a persistent series they cannot be told from breaks,

@@ -117,6 +117,17 @@ impl Chain {
         )
     }
 
+    /// Its first `count` terms on every row.
+    pub fn evaluate(&self, design: &Design, count: usize) -> Vec<Vec<f64>> {
+        let (mut terms, mut chunks) = (vec![Vec::new(); count], vec![Chunk::ZERO; count]);
+        for chunk in 0..design.chunks() {
+            self.fill(design, chunk, &mut chunks);
+            let rows = chunk_rows(chunk, design.rows()).len();
+            terms.iter_mut().zip(&chunks).for_each(|(term, filled)| term.extend(&filled[..rows]));
+        }
+        terms
+    }
+
     /// Writes its first `out.len()` terms over one chunk of rows.
     #[inline(never)]
     pub fn fill(&self, design: &Design, chunk: usize, out: &mut [Chunk]) {

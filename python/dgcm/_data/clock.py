@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,19 @@ _LONGEST_WEEKEND = 4.5 * _DAY
 _MOST_STEPS_IN_WEEKEND = 10_000
 # Holidays for each row. The days on which four markets are all open stay within this.
 _MOST_HOLIDAYS = 0.2
+# Further than any lag reaches.
+_BETWEEN_UNITS = 2**36
 ROW = "1 row"
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Each stacked row's position among the `periods` and among the units' `names`."""
+
+    periods: Clock
+    period: Ints
+    unit: Ints
+    names: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +52,7 @@ class Clock:
     stamps: Stamps | None = None
     places: Ints | None = None
     unit: str = ROW
+    panel: Panel | None = None
 
     @classmethod
     def of_rows(cls, rows: int) -> Clock:
@@ -69,13 +82,41 @@ class Clock:
         stretches = np.append(0, np.cumsum(long)) if long.any() else None
         return cls(ticks, stamps.labels, True, stretches, stamps, places, unit)
 
+    @classmethod
+    def of_panel(cls, periods: Clock, period: Ints, unit: Ints, names: Array) -> Clock:
+        """For rows in order of `unit` and `period`. No lag crosses from one unit to the next."""
+        clock = periods.take(period)
+        if len(names) < 2 or clock.places is None:
+            return clock
+        within, steps, lag_unit = np.diff(unit) == 0, np.diff(clock.places), clock.unit
+        # Units that are seen at different moments step over each other's.
+        if within.any() and np.median(steps[within]) > 1:
+            gaps = np.diff(clock.ticks)
+            steps, lag_unit = np.maximum(np.rint(gaps / np.median(gaps[within])), 1), ROW
+        places = np.append(0, np.cumsum(np.where(within, steps, _BETWEEN_UNITS).astype(np.int64)))
+        stretches = np.append(0, np.cumsum(np.diff(places) > _LONG_GAP_STEPS))
+        panel = Panel(periods, period, unit, names)
+        return replace(clock, stretches=stretches, places=places, unit=lag_unit, panel=panel)
+
     def to_plain(self) -> Plain:
+        if self.panel:
+            return dict(vars(self.panel), periods=self.panel.periods.to_plain())
         return {"ticks": self.ticks, "stamps": self.stamps and dict(vars(self.stamps))}
 
     @classmethod
     def from_plain(cls, data: Plain) -> Clock:
+        if "periods" in data:
+            return cls.of_panel(**data | {"periods": cls.from_plain(data["periods"])})
         stamps = data["stamps"]
         return cls.of_stamps(Stamps(**stamps)) if stamps else cls.of_rows(len(data["ticks"]))
+
+    def distinct(self) -> Clock:
+        """Each of its times once, in order."""
+        return self.panel.periods.take(np.unique(self.panel.period)) if self.panel else self
+
+    def unit_starts(self) -> list[int]:
+        """The first row of each unit but the first."""
+        return _after(np.diff(self.panel.unit) > 0) if self.panel else []
 
     @property
     def times(self) -> Any:
@@ -94,7 +135,12 @@ class Clock:
         stretches, places = (None if a is None else a[rows] for a in (self.stretches, self.places))
         stamps = self.stamps and self.stamps.take(rows)
         labels = stamps.labels if stamps else self.labels[rows]
-        return Clock(self.ticks[rows], labels, self.stamped, stretches, stamps, places, self.unit)
+        panel = self.panel and replace(
+            self.panel, period=self.panel.period[rows], unit=self.panel.unit[rows]
+        )
+        return Clock(
+            self.ticks[rows], labels, self.stamped, stretches, stamps, places, self.unit, panel
+        )
 
     def shift(self, values: Floats, lag: int) -> Floats:
         """`values` from `lag` places earlier, with NaN where there is no such row."""

@@ -37,6 +37,7 @@ class Column:
     levels: tuple[str, ...] | None = None
     problem: str | None = None
     wild: str | None = None
+    lag: int = 0
 
 
 def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False) -> Column:

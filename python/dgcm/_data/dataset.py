@@ -65,7 +65,7 @@ class Dataset:
         _core.check_size(len(self.clock.ticks), (len(x), len(y), len(z)), len(x) * len(y))
         self._check_usable([*x, *y], z)
         columns = {v.column: self.columns[v.column] for v in (*x, *y, *z)}
-        if self.clock.stamps:
+        if self.clock.stamps and not self.clock.panel:
             check_stamped_alike(self.clock, {c.name: ~np.isnan(c.values) for c in columns.values()})
         shifted = {v: self.shift(columns[v.column].values, v) for v in (*x, *y, *z)}
         missing = np.zeros(len(self.clock.ticks), dtype=bool)
@@ -75,7 +75,10 @@ class Dataset:
                 raise UntestableError(f"{self.name(variable)!r} has no rows with a value")
             missing |= absent
         rows = _as_slice(~missing)
-        series = {v: Series(v, self.columns[v.column].name, shifted[v][rows]) for v in shifted}
+        series = {
+            v: Series(v, columns[v.column].name, shifted[v][rows], v.lag + columns[v.column].lag)
+            for v in shifted
+        }
         # The rows are counted in the steps of the coarsest series, as they would be apart.
         own = [self.calendars[n] for n in columns if self._unit(n) not in (ROW, self.clock.unit)]
         listed, coarsest = min(own, key=lambda one: len(one[1].ticks), default=(None, self.clock))
@@ -137,6 +140,7 @@ class Dataset:
                 series.variable,
                 f"{series.column_name}={levels[int(code)]}",
                 1.0 * (series.values == code),
+                series.steps_back,
             )
             for code in codes[np.argsort(first)][1:]
         ]

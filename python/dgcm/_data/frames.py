@@ -101,9 +101,9 @@ class Source:
         return bool(self._index.equals(other._index))
 
     def index_named(self, name: object) -> Any:
-        """The index, if `name` is its name and that of no column."""
-        named = self.indexed and isinstance(name, str) and name == self._index.name
-        return self._index if named and name not in self.keys else None
+        """The level of the index, if `name` is its name and that of no column."""
+        known = isinstance(name, str) and name not in self.keys
+        return dict(self.index_levels()).get(name) if known else None
 
     def rows_matching(self, leader: Source, order: Ints | None) -> Ints:
         """The row that has the label of each of the leader's rows in `order`; -1 for none."""
@@ -111,7 +111,26 @@ class Source:
             label = self._index[self._index.duplicated()][0]
             raise ValueError(f"the index of {self.role} holds the duplicate label {label!r}")
         labels = leader._index if order is None else leader._index[order]
+        if labels.nlevels > self._index.nlevels == 1:
+            # A series over times alone, or units alone, applies to every row that has them.
+            levels = map(labels.get_level_values, range(labels.nlevels))
+            matches = [self._index.get_indexer(level) for level in levels]
+            return np.asarray(max(matches, key=lambda rows: int(np.sum(rows >= 0))))
         return np.asarray(self._index.get_indexer(labels))
+
+    def index_levels(self) -> list[tuple[Hashable, Any]]:
+        """The name and the values of each level of the pandas index."""
+        names = [] if self._index is None else self._index.names
+        return [(name, self._index.get_level_values(i)) for i, name in enumerate(names)]
+
+    def index_without(self, level: int) -> Any:
+        return self._index.droplevel(level) if self._index.nlevels > 1 else None
+
+    def labels(self, position: int) -> Array:
+        """A column's values as they are, so that whole numbers stay whole."""
+        series = None if isinstance(part := self._part(position), np.ndarray) else _series(part)
+        whole = series is not None and series.dtype.is_integer() and not series.null_count()
+        return np.asarray(series.to_numpy()) if series is not None and whole else _to_numpy(part)[0]
 
     @property
     def index_name(self) -> str:
@@ -142,6 +161,44 @@ def is_plain_index(holder: object) -> bool:
     """Whether this is an index of mere labels, such as ``frame.columns``."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and type(holder) is pandas.Index
+
+
+def one_table(data: Any) -> tuple[Any, Array | None]:
+    """A list or dict of tables end to end, and each row's table; anything else as it is."""
+    named = (
+        data
+        if isinstance(data, Mapping)
+        else dict(enumerate(data))
+        if isinstance(data, list | tuple)
+        else {}
+    )
+    tables = list(named.values())
+    if not tables or not all(len(getattr(table, "shape", ())) == 2 for table in tables):
+        return data, None
+    columns = [set(Source(table, "data").keys) for table in tables]
+    if len(set(map(type, tables))) > 1 or any(own != columns[0] for own in columns):
+        raise ValueError("the tables in data must be of one kind, and have the same columns")
+    names = np.fromiter(named, dtype=object, count=len(named))
+    units = np.repeat(names, [table.shape[0] for table in tables])
+    if isinstance(tables[0], np.ndarray):
+        return (np.ma if np.ma.isMaskedArray(tables[0]) else np).concatenate(tables), units
+    if has_index(tables[0]):
+        # Row numbers that were cut or sorted by hand are no times.
+        numbered = all(t.index.name is None and t.index.dtype.kind == "i" for t in tables)
+        return sys.modules["pandas"].concat(tables, ignore_index=numbered), units
+
+    import narwhals
+
+    frames = [narwhals.from_native(_chunked(table), eager_only=True) for table in tables]
+    return narwhals.concat([frame.select(frames[0].columns) for frame in frames]).to_native(), units
+
+
+def in_long_form(holder: Any, entity: object) -> Any:
+    """An xarray array that has the dimension `entity`, as a series with a two-level index."""
+    xarray = sys.modules.get("xarray")
+    if xarray and isinstance(holder, xarray.DataArray) and isinstance(entity, str):
+        return holder.transpose(entity, ...).to_series() if entity in holder.dims else holder
+    return holder
 
 
 def index_of(holder: Any) -> Any:

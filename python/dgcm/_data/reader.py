@@ -4,28 +4,43 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dgcm import _core
+from dgcm._aliases import Ints
 from dgcm._data.alignment import align
 from dgcm._data.columns import placed
 from dgcm._data.dataset import Dataset
-from dgcm._data.frames import Source, has_index, is_plain_index, to_stamps
+from dgcm._data.frames import Source, has_index, in_long_form, is_plain_index, one_table, to_stamps
 from dgcm._data.frequencies import own_calendar
 from dgcm._data.lags import Shifted
 from dgcm._data.names import with_distinct_names
+from dgcm._data.panels import Units, read_units, split_index, stack, times_of_units
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._data.stamps import Stamps
 from dgcm._data.times import holds_times, times_of_table
 
 
+class _Panel(NamedTuple):
+    """The units and times of the rows of `source`, and its `columns` that hold them."""
+
+    source: Source
+    units: Units
+    time: Stamps | None
+    columns: list[int]
+
+
 class Reader:
     """Collects the columns that a call mentions, and then aligns them."""
 
-    def __init__(self, data: Any = None, time: Any = None) -> None:
-        self._data = None if data is None else Source(data, "data")
+    def __init__(self, data: Any = None, time: Any = None, entity: Any = None) -> None:
+        data, tables = one_table(data)
+        if tables is not None and entity is not None:
+            raise ValueError("each table in data is a unit already, so entity= has no use")
+        self._entity = entity if tables is None else tables
+        self._data = None if data is None else Source(in_long_form(data, entity), "data")
         index = self._data and self._data.index_named(time)
         self._time = time if index is None else index
         # Each holder is kept, so that its id stays its own.
@@ -53,7 +68,8 @@ class Reader:
         """The columns of the data, but for those that hold its times."""
         if (data := self._data) is None:
             raise TypeError("data must be a frame or a two-dimensional array, got None")
-        named = self._time_columns()
+        panel = self._panel(data)
+        named = [*self._time_columns(), *(panel.columns if panel else [])]
         kept = [p for p in range(len(data.keys)) if p not in named and not holds_times(data, p)]
         if len(kept) < least:
             raise ValueError(f"data needs at least {least} series; {self._describe_columns()}")
@@ -62,16 +78,22 @@ class Reader:
     def dataset(self) -> Dataset:
         sources = [source for _, source in self._sources.values()]
         _core.check_size(max(source.rows for source in sources), (1, 1, 0), 1)
-        if has_index(self._time):
-            # A series of times is itself aligned by its index, and sets the order.
-            sources.insert(0, Source(self._time, "time"))
-        clock, placements = align(sources, self._stamps())
+        if panel := self._panel(max(sources, key=lambda one: len(one.index_levels()))):
+            # The source that holds the units sets the order.
+            sources.sort(key=lambda source: source is not panel.source)
+            clock, places = stack(panel.units, panel.time)
+            placements = align(sources, places)[1]
+        else:
+            if has_index(self._time):
+                # A series of times is itself aligned by its index, and sets the order.
+                sources.insert(0, Source(self._time, "time"))
+            clock, placements = align(sources, self._stamps())
         placement_of = dict(zip(sources, placements, strict=True))
         columns, calendars = {}, {}
         for (source, position), number in self._numbers.items():
             rows = placement_of[source]
             columns[number] = placed(source.column(position), rows)
-            if own := own_calendar(clock, rows, columns[number].values):
+            if not panel and (own := own_calendar(clock, rows, columns[number].values)):
                 calendars[number] = own
         columns = with_distinct_names(columns)
         return Dataset(columns, clock, max(len(clock.ticks), sources[0].rows), calendars)
@@ -90,7 +112,7 @@ class Reader:
                 v for item, name in zip(spec, roles, strict=True) for v in self._read(item, name)
             ]
         if id(spec) not in self._sources:
-            source = Source(spec, role)
+            source = Source(in_long_form(spec, self._entity), role)
             if len(source.keys) > max(source.rows, _core.MAX_COLUMNS):
                 raise ValueError(
                     f"{role} has {len(source.keys)} columns, past the limit of "
@@ -144,6 +166,33 @@ class Reader:
     def _variable(self, source: Source, position: int) -> Variable:
         return Variable(self._numbers.setdefault((source, position), len(self._numbers)))
 
+    def _panel(self, source: Source) -> _Panel | None:
+        """The units and times of the data, or else of `source`; None for a single series."""
+        source, entity, column = self._data or source, self._entity, None
+        labels, time = split_index(source, None if self._names_column_of_units() else entity)
+        if self._names_column_of_units() or (labels is None and self._names_a_column(entity)):
+            column = self._find(entity)[0]
+            labels, time = source.labels(column), None
+        elif labels is None and entity is not None:
+            given = Source(entity, "entity")
+            if (given.rows, len(given.keys)) != (source.rows, 1):
+                raise ValueError(
+                    f"entity must name a column, or hold a label for each of {source.rows} rows"
+                )
+            aligned = given.indexed and source.indexed and not given.has_index_of(source)
+            labels = given.labels(0)[_matched(given, source) if aligned else ...]
+        if labels is None:
+            return None
+        units, used = read_units(labels), None
+        if self._time is not None:
+            time = self._stamps(leader=source)
+        elif time is None:
+            time, used = times_of_units(source, units, skip=column)
+        return _Panel(source, units, time, [p for p in (column, used) if p is not None])
+
+    def _names_column_of_units(self) -> bool:
+        return self._names_a_column(self._entity) and self._entity in self._positions
+
     def _time_columns(self) -> list[int]:
         """The column that `time` names, or those of a list such as ["year", "month"]."""
         time = self._time
@@ -153,10 +202,21 @@ class Reader:
             return [self._find(name)[0] for name in time] if time[0] in self._positions else []
         return []
 
-    def _stamps(self) -> Stamps | None:
+    def _stamps(self, leader: Source | None = None) -> Stamps | None:
         """The times that were asked for; otherwise the data's own date column, if it has one."""
         if positions := self._time_columns():
             return self._named_data(self._time).stamps(*positions)
         if self._time is not None:
-            return to_stamps(self._time, "time")
+            stamps = to_stamps(self._time, "time")
+            if leader and leader.indexed and has_index(self._time):
+                own = Source(self._time, "time")
+                return stamps if own.has_index_of(leader) else stamps.take(_matched(own, leader))
+            return stamps
         return times_of_table(self._data) if self._data and self._data.has_names else None
+
+
+def _matched(source: Source, leader: Source) -> Ints:
+    rows = source.rows_matching(leader, None)
+    if (rows < 0).any():
+        raise ValueError(f"the index of {source.role} lacks row {rows.argmin()} of {leader.role}")
+    return rows

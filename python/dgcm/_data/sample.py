@@ -31,11 +31,12 @@ class Hypothesis(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A variable over the rows of a sample."""
+    """A variable over the rows of a sample. `steps_back` includes its column's own lag."""
 
     variable: Variable
     column_name: str
     values: Floats
+    steps_back: int = 0
 
     @property
     def name(self) -> str:
@@ -110,8 +111,9 @@ def constant_error(series: Series) -> NoNoiseError:
 
 
 def determined_error(series: Series, sample: Sample) -> NoNoiseError:
+    time = "the unit and time" if sample.clock.panel else "time"
     return NoNoiseError(
-        f"{series.name!r} is determined exactly by {'z and ' * bool(sample.z)}time, up to "
+        f"{series.name!r} is determined exactly by {'z and ' * bool(sample.z)}{time}, up to "
         "rounding, so it has no noise left to test",
         series.variable,
     )

@@ -30,9 +30,9 @@ _LEAST_TIMES = 5
 
 def times_of_table(data: Source) -> Stamps | None:
     """Its date index or date column; otherwise a column of numbers, if that shows gaps."""
-    if dates := data.index_dates() or _date_column(data):
+    if dates := dates_of_table(data):
         return dates
-    if (index := data.index_numbers()) is not None and _word(data.index_name):
+    if (index := data.index_numbers()) is not None and word_for_time(data.index_name):
         return None
     names = {p: data.name(p) for p in range(len(data.keys))}
     words = [(word, p) for p in names if (word := _column_word(data, p))]
@@ -51,8 +51,19 @@ def times_of_table(data: Source) -> Stamps | None:
         # A year may repeat while a week rises.
         table = np.column_stack([values for _, _, values in columns])
         if not _rises(np.unique(table[np.isfinite(table).all(1)], axis=0, return_inverse=True)[1]):
-            raise _in_doubt(clocks[0].name)
+            raise in_doubt(clocks[0].name)
     return None
+
+
+def dates_of_table(data: Source) -> Stamps | None:
+    return data.index_dates() or (_date_column(data) if data.has_names else None)
+
+
+def time_columns(data: Source) -> list[int]:
+    """The columns of numbers whose name, and whose run, is that of a time."""
+    named = [(p, word) for p in range(len(data.keys)) if (word := word_for_time(data.name(p)))]
+    numbers = [(p, word, data.numbers(p)) for p, word in named]
+    return [p for p, word, v in numbers if v is not None and _runs_like_time(word, data.name(p), v)]
 
 
 def times_of_index(source: Source) -> Stamps | None:
@@ -65,8 +76,8 @@ def times_of_index(source: Source) -> Stamps | None:
         return stamps
     # Sorting a frame by hand scrambles or reverses its old row numbers, which then mean nothing.
     row_numbers = numbers.dtype.kind != "f" and name in _ROW_NUMBERS
-    if _word(name) or (not row_numbers and _is_orderly(numbers)):
-        raise _in_doubt(stamps.name)
+    if word_for_time(name) or (not row_numbers and _is_orderly(numbers)):
+        raise in_doubt(stamps.name)
     if row_numbers and _YEARS[0] < numbers.min() < numbers.max() < _YEARS[1]:
         message = f"{stamps.name} does not rise, and is taken for row numbers; if it holds years, "
         warnings.warn(message + "pass it as time=", stacklevel=2)
@@ -126,14 +137,19 @@ def _is_named(name: str) -> bool:
 def _column_word(data: Source, position: int) -> str | None:
     """Files put their times first, so that column is known by its values in any language."""
     name = data.name(position)
-    if _word(name) or position or name in _ROW_NUMBERS or (values := data.numbers(0)) is None:
-        return _word(name)
+    if (
+        word_for_time(name)
+        or position
+        or name in _ROW_NUMBERS
+        or (values := data.numbers(0)) is None
+    ):
+        return word_for_time(name)
     dates = any(((low < values) & (values < high)).all() for low, high in (_YEARS, _SERIALS))
     falling = dates and _rises(values[::-1]) and 2 * np.sum(np.diff(values[::-1]) == 1) > data.rows
     return "date" if falling or (_is_orderly(values) and read_stamps(name, values).dated) else None
 
 
-def _word(name: str) -> str | None:
+def word_for_time(name: str) -> str | None:
     """The word for time in a name such as "fiscal_year" or "Time (s)"."""
     words = re.findall(r"[a-z]{2,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return next((word for word in _WORDS if word in (*words, name.lower().removesuffix("s"))), None)
@@ -163,7 +179,7 @@ def _is_even(values: Array) -> bool:
     return bool((np.diff(count_steps(gaps_between(values))[0]) == 1).all())
 
 
-def _in_doubt(name: str) -> ValueError:
+def in_doubt(name: str) -> ValueError:
     return ValueError(
         f"{name} looks like time, but falls or repeats. To sort the rows by it, pass it as time= "
         "(or several parts, as in time=['year', 'month']); for several units, pass entity=; to "

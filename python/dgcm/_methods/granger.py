@@ -8,7 +8,7 @@ from typing import Literal, Unpack
 import numpy as np
 
 from dgcm import _core
-from dgcm._aliases import Data, Times
+from dgcm._aliases import Data, Entities, Times
 from dgcm._checks import checked_int
 from dgcm._data.lags import Columns, checked_steps
 from dgcm._data.reader import Reader
@@ -27,6 +27,7 @@ def granger_test(
     lags: int | Iterable[int] | Literal["auto"] = 1,
     data: Data | None = None,
     time: Times | None = None,
+    entity: Entities | None = None,
     n_jobs: int | None = None,
     **options: Unpack[Options],
 ) -> GrangerResult:
@@ -42,7 +43,7 @@ def granger_test(
         to 12, or a twelfth of the rows, with more weight on the shorter ones; the p-value allows
         for that search. The effect and the controls are conditioned on at every lag up to the
         longest that you name, and at as many more as help to foretell the effect.
-    data, time, n_jobs, **options
+    data, time, entity, n_jobs, **options
         As in `independence_test`.
 
     Examples
@@ -53,7 +54,7 @@ def granger_test(
     """
     settings = checked_settings(**options)
     named = _named_lags(lags)
-    reader = Reader(data, time)
+    reader = Reader(data, time, entity)
     causes, effects = reader.variables(cause, "cause"), reader.variables(effect, "effect")
     given = [v for v in reader.variables(controls, "controls", required=False) if v not in effects]
     dataset = reader.dataset()
@@ -66,6 +67,7 @@ def granger_test(
     tester = Tester(dataset, settings, n_jobs)
     past = tester.past(effects, given, max(named or [1]))
     rows = min(int(np.isfinite(dataset.columns[v.column].values).sum()) for v in causes + effects)
+    rows //= len(dataset.clock.unit_starts()) + 1
     known = _past(effects, _up_to(past.own_lags)) + _past(given, _up_to(past.control_lags))
     hypothesis = Hypothesis(
         _past(causes, named or _up_to(_core.longest_lag(rows))),

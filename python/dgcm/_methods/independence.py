@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from dgcm import _core
-from dgcm._aliases import Data, Features, Floats, Regressors, Seed, Statistic, Times, Window
+from dgcm._aliases import (
+    Data,
+    Entities,
+    Features,
+    Floats,
+    Regressors,
+    Seed,
+    Statistic,
+    Times,
+    Window,
+)
 from dgcm._checks import checked_int, checks_keywords
 from dgcm._data.lags import Columns
 from dgcm._data.reader import Reader
@@ -23,6 +33,7 @@ def independence_test(
     *,
     data: Data | None = None,
     time: Times | None = None,
+    entity: Entities | None = None,
     regressor: Regressors = DEFAULT.regressor,
     statistic: Statistic = DEFAULT.statistic,
     norm: float = DEFAULT.norm,
@@ -49,6 +60,9 @@ def independence_test(
     time
         A column name, names such as ``["year", "month"]``, or an array of times. By default, the
         date index or date column if there is one, and otherwise the order of the rows.
+    entity
+        For a panel, the unit of each row: a column name, an index level, an xarray dimension or an
+        array. A two-level index, or a list of frames as `data`, is a panel without it.
     regressor
         None for `Sieve()`, any scikit-learn regressor, or a pair of them for X and Y.
     statistic
@@ -103,7 +117,7 @@ def independence_test(
         alpha=alpha,
         rng=rng,
     )
-    reader = Reader(data, time)
+    reader = Reader(data, time, entity)
     hypothesis = reader.hypothesis(x, y, z)
     return Tester(reader.dataset(), settings, n_jobs).answer(hypothesis)
 
@@ -115,6 +129,7 @@ def residual_test(
     *,
     data: Data | None = None,
     time: Times | None = None,
+    entity: Entities | None = None,
     statistic: Statistic = DEFAULT.statistic,
     norm: float = DEFAULT.norm,
     window: Window = DEFAULT.window,
@@ -138,7 +153,7 @@ def residual_test(
         alpha=alpha,
         rng=rng,
     )
-    reader = Reader(data, time)
+    reader = Reader(data, time, entity)
     hypothesis = reader.hypothesis(x_residuals, y_residuals)
     return Tester(reader.dataset(), settings, n_jobs).answer(hypothesis, regress=False)
 
@@ -154,6 +169,8 @@ def covariance_factors(x_residuals: Columns, y_residuals: Columns, window: int) 
     reader = Reader()
     hypothesis = reader.hypothesis(x_residuals, y_residuals)
     sample = reader.dataset().sample(hypothesis)
+    if sample.clock.panel:
+        raise ValueError("covariance_factors takes one series, not a panel")
     for error in given_residuals(sample, standardize=False).skipped:
         raise error
     x, y = (

@@ -11,14 +11,24 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dgcm._aliases import Bools, Correction, Features, Floats, Regressors, Seed, Statistic, Window
+from dgcm._aliases import (
+    Bools,
+    Correction,
+    Entities,
+    Features,
+    Floats,
+    Regressors,
+    Seed,
+    Statistic,
+    Window,
+)
 from dgcm._checks import checked_float, checks_keywords
 from dgcm._data.dataset import Dataset
 from dgcm._data.frames import in_order_of
 from dgcm._data.names import distinct_names
+from dgcm._data.panels import time_and_entity
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
-from dgcm._data.times import time_index
 from dgcm._errors import UntestableError
 from dgcm._methods.stepwise import choose_columns
 from dgcm._storage import Stored
@@ -91,14 +101,17 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         self.rng = rng
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Tests each column against `y`. A test drops the rows on which it lacks a column."""
+    def fit(self, X: ArrayLike, y: ArrayLike, entity: Entities | None = None) -> Self:
+        """Tests each column against `y`. A test drops the rows on which it lacks a column.
+
+        In a panel, `entity` is a level of the index or each row's unit.
+        """
         method = checked_correction(self.correction)
         if not 0 < checked_float("copy_correlation", self.copy_correlation) <= 1:
             raise ValueError(
                 f"copy_correlation must be above 0 and at most 1, got {self.copy_correlation}"
             )
-        tester = self._tester(X, y)
+        tester = self._tester(X, y, entity)
         target = self.n_features_in_
         found = tester.innovations(dict.fromkeys(range(target + 1), ()), "Detrending")
         outcomes: dict[int, Any] = {
@@ -126,7 +139,7 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         self.adjusted_pvalues_[tested] = adjust(self.pvalues_[tested], method)
         return self
 
-    def _tester(self, X: ArrayLike, y: ArrayLike) -> Tester:
+    def _tester(self, X: ArrayLike, y: ArrayLike, entity: Entities | None) -> Tester:
         """On a dataset of the columns of X, then y."""
         own = "correction", "copy_correlation", "n_jobs"
         settings = checked_settings(
@@ -144,7 +157,7 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
             raise ValueError(f"X has {values.shape[1]} columns, past the limit of {MAX_FEATURES}")
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
         names = distinct_names(names)
-        reader = Reader(dict(zip(names, values.T, strict=True)), time_index(X, "X"))
+        reader = Reader(dict(zip(names, values.T, strict=True)), *time_and_entity(X, entity))
         reader.variables(list(names), "X")
         reader.variables(np.asarray(target, dtype=np.float64), "y")
         dataset = reader.dataset()

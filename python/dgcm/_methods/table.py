@@ -8,7 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
-from dgcm._aliases import Correction, Data, Times
+from dgcm._aliases import Correction, Data, Entities, Times
 from dgcm._data.lags import Columns
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis
@@ -25,6 +25,7 @@ def independence_table(
     *,
     correction: Correction = DEFAULT_CORRECTION,
     time: Times | None = None,
+    entity: Entities | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     **options: Unpack[Options],
@@ -48,11 +49,11 @@ def independence_table(
         By default, the number configured there, or else every core.
     progress
         Whether to show a progress bar. By default, when the work is long and someone is watching.
-    time, **options
+    time, entity, **options
         As in `independence_test`.
     """
     settings, method = checked_settings(**options), checked_correction(correction)
-    reader = Reader(data, time)
+    reader = Reader(data, time, entity)
     parsed = _every_pair(reader) if hypotheses is None else _parse(reader, hypotheses)
     dataset = reader.dataset()
     outcomes = Tester(dataset, settings, n_jobs, progress).map(Tester.summary, parsed, "Testing")

@@ -47,11 +47,12 @@ class Evidence(NamedTuple):
     episodes: Sequence[Span]
 
 
-def plot_result(result: Evidence, pair: ResidualPair) -> Figure:
+def plot_result(result: Evidence, pair: ResidualPair, steps: Array) -> Figure:
+    """The path ends at the last of `steps`."""
     verdict = "Rejected" if result.reject else "Not rejected"
     figure = new_figure(f"Null: {result.hypothesis}\n{verdict}, p = {result.pvalue:.2g}", 9, 5.5)
     evidence, local = figure.subplots(2, 1, sharex=True)
-    _draw_evidence(evidence, result, pair.times[-len(result.path) :])
+    _draw_evidence(evidence, result, steps[-len(result.path) :])
     _draw_local_correlation(local, pair, result.window)
     for axes in (evidence, local):
         for episode in result.episodes:

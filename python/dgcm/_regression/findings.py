@@ -19,6 +19,10 @@ _WORDS = {
     "drift": "drifting effect of {0}",
     "index": "nonlinear in a sum of covariates",
     "interaction": "interaction of {0} and {1}",
+    "period effects": "period effects",
+    "own slopes": "slopes that differ between units",
+    "own loadings": "period effects that differ in size between units",
+    "own terms": "own seasons, breaks or curves in {value:.0f} of the units",
 }
 _SEASONS = "time of year", "day of week", "time of day"
 

@@ -73,6 +73,7 @@ def _break_ticks(breaks: Any, clock: Clock) -> list[float]:
     """The tick of the first row at or after each break."""
     if not (times := listed(breaks)):
         return []
+    clock = clock.distinct()
     stamps, labels = to_stamps(times, "breaks"), clock.labels
     if labels.dtype.kind == "M" and not stamps.dated:
         stamps = read_stamps("breaks", stamps.labels, least_packed=1)

@@ -33,8 +33,8 @@ def learner_residual(
     learner: Regressor, sample: Sample, series: Series, seed: int, budget: Budget
 ) -> Floats:
     """The residual on (Z, t/n): cross-fitted, but in sample for the paper's own estimator."""
-    ticks, values = sample.clock.ticks - sample.clock.ticks[0] + 1, series.values
-    features = np.column_stack([sample.z_matrix(), ticks / ticks[-1]])
+    ticks, values = sample.clock.ticks - sample.clock.ticks.min() + 1, series.values
+    features = np.column_stack([sample.z_matrix(), ticks / ticks.max()])
     everything = np.ones(len(values), dtype=bool)
     in_sample = isinstance(learner, PublishedSieve)
     fitted = np.empty(len(values))

@@ -77,7 +77,8 @@ class Regressions:
     @data_errors_as_untestable()
     def residuals(self, sample: Sample) -> Residuals:
         """A learner's residuals also go through the sieve when they are standardised: dividing
-        by a local scale is safe only after a fit that is weighted by it."""
+        by a local scale is safe only after a fit that is weighted by it. In a panel they always do,
+        since a learner knows no units."""
         hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
         sample.require_rows(_core.rows_needed(len(sample.z) + max(hinted, default=0)))
         if self._held > _CACHED_VALUES:
@@ -86,16 +87,22 @@ class Regressions:
         tested, split = [*sample.x, *sample.y], len(sample.x)
         learners = [self._learners[i >= split] for i in range(len(tested))]
         columns = [self._learn(one, sample, s) for one, s in zip(learners, tested, strict=True)]
-        sieved = [i for i, one in enumerate(learners) if one is None or self._standardize]
         fitted, words = {}, tuple[str, ...]()
-        if sieved:
-            keyed = {
-                _Key(tested[i].variable, i >= split, id(learners[i])): columns[i] for i in sieved
-            }
-            fit, calendar = self._sieve(sample, keyed)
+        in_panel = bool(sample.clock.unit_starts())
+        standard = self._standardize or in_panel
+        if sieved := [i for i, one in enumerate(learners) if one is None or standard]:
+            if in_panel:
+                lags = [series.steps_back for series in tested]
+                fit, calendar = self._panel_fit(sample, columns, split, lags, self._standardize)
+            else:
+                keyed = {
+                    _Key(tested[i].variable, i >= split, id(learners[i])): columns[i]
+                    for i in sieved
+                }
+                fit, calendar = self._sieve(sample, keyed)
             fitted = dict(zip(sieved, fit.residuals, strict=True))
             names = [z.name for z in sample.z]
-            words = describe(fit.findings, names, lambda t: _when(sample, t), calendar)
+            words = describe(fit.findings, names, lambda t: _when(sample.clock, t), calendar)
 
         left = [
             fitted[i] if i in fitted else _core.Residual.given(c, False)
@@ -110,23 +117,53 @@ class Regressions:
         return _core.Past(
             side_by_side(columns, sample.n_obs),
             len(sample.y),
-            _core.Timeline(clock.ticks, clock.run_starts(), _for_core(self._calendar(clock))),
+            _timeline(clock, self._calendar(clock), clock.run_starts()),
             least,
             specification(self._hints, clock),
             self._budget.runtime,
         )
 
     @data_errors_as_untestable()
-    def unscaled_fit(self, sample: Sample, columns: Sequence[Floats], pooled: int) -> _core.Fit:
-        """The sieve's fit of any columns on the sample's Z and time, in their own units."""
+    def unscaled_fit(
+        self, sample: Sample, columns: Sequence[Floats], of: Sequence[Series]
+    ) -> _core.Fit:
+        """The sieve's fit on the sample's Z and time, in their own units, of `columns` that were
+        made `of` its X and Y."""
+        if sample.clock.unit_starts():
+            split, lags = sum(one in sample.x for one in of), [one.steps_back for one in of]
+            return self._panel_fit(sample, columns, split, lags, standardize=False)[0]
         runtime = self._budget.runtime
         regression, _ = self._prepare(sample, standardize=False)
         return regression.fit(
-            regression.select(columns, range(len(columns)), pooled, runtime), runtime
+            regression.select(columns, range(len(columns)), len(columns), runtime), runtime
         )
 
     def _calendar(self, clock: Clock) -> Calendar | None:
-        return calendar_of(clock, holidays(self._hints, clock))
+        if not clock.panel:
+            return calendar_of(clock, holidays(self._hints, clock))
+        calendar = self._calendar(clock.panel.periods)
+        return calendar and calendar.take(clock.panel.period)
+
+    def _panel_fit(
+        self,
+        sample: Sample,
+        columns: Sequence[Floats],
+        split: int,
+        lags: list[int],
+        standardize: bool,
+    ) -> tuple[_core.Fit, Calendar | None]:
+        clock, calendar = sample.clock, self._calendar(sample.clock)
+        fit = _core.fit_panel(
+            side_by_side(columns, sample.n_obs),
+            split,
+            sample.z_matrix(),
+            lags + [series.steps_back for series in sample.z],
+            _timeline(clock, calendar),
+            specification(self._hints, clock),
+            standardize,
+            self._budget.runtime,
+        )
+        return fit, calendar
 
     def _prepare(
         self, sample: Sample, standardize: bool
@@ -186,7 +223,10 @@ def given_residuals(sample: Sample, standardize: bool) -> Residuals:
     """X and Y as the residuals of a regression that was made elsewhere."""
     sample.require_rows(_core.MIN_ROWS)
     tested = *sample.x, *sample.y
-    return _with_noise(sample, [_core.Residual.given(one.values, standardize) for one in tested])
+    timeline = _timeline(sample.clock, None) if sample.clock.panel else None
+    return _with_noise(
+        sample, [_core.Residual.given(one.values, standardize, timeline) for one in tested]
+    )
 
 
 def _with_noise(
@@ -265,14 +305,21 @@ def _prepare(
     standardize: bool,
     runtime: _core.Runtime,
 ) -> _core.Regression:
-    timeline = _core.Timeline(clock.ticks, clock.segment_starts(), _for_core(calendar))
-    return _core.Regression(z, timeline, told, standardize, runtime)
+    return _core.Regression(z, _timeline(clock, calendar), told, standardize, runtime)
+
+
+def _timeline(
+    clock: Clock, calendar: Calendar | None, starts: list[int] | None = None
+) -> _core.Timeline:
+    starts = clock.segment_starts() if starts is None else starts
+    return _core.Timeline(clock.ticks, starts, _for_core(calendar), clock.unit_starts())
 
 
 def _for_core(calendar: Calendar | None) -> _core.Calendar | None:
     return None if calendar is None else _core.Calendar(**vars(calendar))
 
 
-def _when(sample: Sample, tick: float) -> str:
-    row = min(int(np.searchsorted(sample.clock.ticks, tick - 1e-6)), sample.n_obs - 1)
-    return "row " * (not sample.clock.stamped) + show(sample.clock.labels[row])
+def _when(clock: Clock, tick: float) -> str:
+    clock = clock.distinct()
+    row = min(int(np.searchsorted(clock.ticks, tick - 1e-6)), len(clock.ticks) - 1)
+    return "row " * (not clock.stamped) + show(clock.labels[row])

@@ -102,6 +102,33 @@ class Episode(Stored):
         return f"{when}: {direction}, {self.pair.label}, p = {self.pvalue:.3g}"
 
 
+@dataclass(frozen=True)
+class Unit(Stored):
+    """The evidence from one unit of a panel alone, on the strongest pair.
+
+    Attributes
+    ----------
+    name, n_obs
+        Its label, and its rows.
+    correlation, confidence_interval
+        Its partial correlation, with an interval for this unit alone.
+    pvalue
+        Adjusted for all units and pairs. It is 1 for a unit of under 20 rows, which counts only
+        together with the others.
+    """
+
+    _kind = "Unit"
+
+    name: Any
+    n_obs: int
+    correlation: float
+    confidence_interval: tuple[float, float]
+    pvalue: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: partial correlation {self.correlation:+.2f}, p = {self.pvalue:.3g}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class IndependenceResult(Summarised, Stored):
     """The result of a test. `reject`, ``pvalue <= alpha`` and ``statistic > critical_value`` agree.
@@ -137,6 +164,9 @@ class IndependenceResult(Summarised, Stored):
         Look there for an event that X and Y share and Z does not flag, such as a holiday.
     lag_units
         Each lagged column, with what one lag of it is, such as ``("gdp", "1 quarter")``.
+    units, entities
+        In a panel, each `Unit`, strongest first, and the unit of each row. The rows then run
+        through one unit after the other, and `path` through the distinct times.
     """
 
     _kind = "IndependenceResult"
@@ -165,6 +195,8 @@ class IndependenceResult(Summarised, Stored):
     shocks: Floats | None = None
     decisive_times: tuple[Any, ...] = ()
     lag_units: tuple[tuple[str, str], ...] = ()
+    units: tuple[Unit, ...] = ()
+    entities: Array | None = None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -181,10 +213,16 @@ class IndependenceResult(Summarised, Stored):
         return tuple(pair for pair in self.pairs if pair.pvalue <= self.alpha)
 
     @property
+    def significant_units(self) -> tuple[Unit, ...]:
+        """The units that show a link by themselves. A weak one may show only in all together."""
+        return tuple(unit for unit in self.units if unit.pvalue <= self.alpha)
+
+    @property
     def hypothesis(self) -> str:
         """The null hypothesis in words."""
         given = f" given {names(self.z_names)}" if self.z_names else ""
-        return f"{names(self.x_names)} is independent of {names(self.y_names)}{given} at every time"
+        where = f"{' in every unit' * bool(self.units)} at every time"
+        return f"{names(self.x_names)} is independent of {names(self.y_names)}{given}{where}"
 
     def plot(self) -> Figure:
         """Draws the partial sums against the critical value, and the local partial correlation."""
@@ -197,13 +235,32 @@ class IndependenceResult(Summarised, Stored):
         if self.shocks is not None:
             x, y = (f"shocks of {name}" for name in pair.names)
             pair = pair._replace(names=(x, y), values=(self.shocks[:, 0], self.shocks[:, 1]))
-        return plot_result(evidence._replace(episodes=spans), pair)
+        if self.units:
+            order, (first, second) = np.argsort(pair.times, kind="stable"), pair.values
+            pair = pair._replace(times=pair.times[order], values=(first[order], second[order]))
+        steps = np.unique(pair.times) if self.units else pair.times
+        return plot_result(evidence._replace(episodes=spans), pair, steps)
+
+    def plot_units(self) -> Figure:
+        """Draws each unit's partial correlation and its interval, for a panel."""
+        if not self.units:
+            raise ValueError("this result has no units; pass entity= to test a panel")
+        from dgcm._plots.units import Estimate, plot_units
+
+        estimates = [
+            Estimate(u.correlation, *u.confidence_interval, str(u.name), u.pvalue <= self.alpha)
+            for u in self.units
+        ]
+        pair = self.pairs[0]
+        return plot_units(f"{pair.label} in each unit", estimates, pair.correlation)
 
     def plot_residuals(self) -> Figure:
         """Draws the strongest pair's residuals, to check for structure that the fit missed."""
         from dgcm._plots.result import plot_residuals
 
-        return plot_residuals(self._strongest_residuals(), self.findings)
+        pair = self._strongest_residuals()
+        stacked = pair._replace(times=np.arange(self.n_obs))
+        return plot_residuals(stacked if self.units else pair, self.findings)
 
     def _strongest_residuals(self) -> ResidualPair:
         from dgcm._plots.result import ResidualPair
@@ -234,18 +291,20 @@ class IndependenceResult(Summarised, Stored):
         if not tested:
             decision = f"not rejected: {self.note}"
         dropped = f", {self.n_dropped} dropped" if self.n_dropped else ""
+        units = f" in {len(self.units)} units" * bool(self.units)
         threshold = f"{self.method}; critical value {self.critical_value:.4g}"
         rows = [
             ("Null", self.hypothesis),
             ("Decision", decision),
             ("p-value", f"{self.pvalue:.3g}"),
             ("Statistic", f"{self.statistic:.4g} ({threshold})"),
-            ("Rows", f"{self.n_obs} used{dropped}; window {self.window}"),
+            ("Rows", f"{self.n_obs} used{units}{dropped}; window {self.window}"),
         ]
         listed: dict[str, Sequence[object]] = {
             "One lag": self._lag_words(),
             "Removed": [names(self.findings)] if self.findings else [],
             "Effect": self.significant_pairs or self.pairs[:tested],
+            "Unit": self.significant_units,
             "Rests on": [self._decisive_words()] if self.decisive_times else [],
             "Episode": self.episodes,
             "Left out": [self.note] if self.note and tested else [],

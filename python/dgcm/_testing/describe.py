@@ -11,7 +11,7 @@ from dgcm import _core
 from dgcm._aliases import Floats
 from dgcm._data.sample import Sample, side_by_side
 from dgcm._regression.regressions import Residuals
-from dgcm._results.independence import Episode, IndependenceResult, Pair
+from dgcm._results.independence import Episode, IndependenceResult, Pair, Unit
 from dgcm._testing.decisive import decisive_rows
 from dgcm._testing.products import Product, Products
 from dgcm._testing.settings import Settings
@@ -35,7 +35,7 @@ def describe(
         )
         for pair in outcome.pairs
     ]
-    times = sample.clock.times
+    times = sample.clock.distinct().times
     episodes = tuple(
         Episode(
             start=times[episode.start],
@@ -53,6 +53,7 @@ def describe(
         strongest.setdefault((pair.columns, pair.kind), pair)
     leader = max(outcome.pairs, key=lambda pair: pair.statistic)
     factors = products.x[leader.x], products.y[leader.y]
+    units = _units(sample, outcome.units)
     return IndependenceResult(
         **_about_test(sample, settings),
         statistic=outcome.statistic,
@@ -69,8 +70,20 @@ def describe(
         null_distribution=outcome.null_distribution,
         note="; ".join(map(str, residuals.skipped)) or None,
         shocks=np.column_stack([one.shocks for one in factors]) if leader.from_shocks else None,
-        decisive_times=tuple(times[decisive_rows(products, outcome, settings.alpha)]),
+        decisive_times=()
+        if units
+        else tuple(times[decisive_rows(products, outcome, settings.alpha)]),
+        units=units,
     )
+
+
+def _units(sample: Sample, table: Floats) -> tuple[Unit, ...]:
+    if not (panel := sample.clock.panel) or not len(table):
+        return ()
+    codes, counts = np.unique(panel.unit, return_counts=True)
+    rows = zip(panel.names[codes].tolist(), counts.tolist(), table.tolist(), strict=True)
+    units = (Unit(name, count, r, (low, high), p) for name, count, (r, low, high, p) in rows)
+    return tuple(sorted(units, key=lambda unit: (unit.pvalue, -abs(unit.correlation))))
 
 
 def _matrix(residuals: dict[int, _core.Residual], width: int, rows: int) -> Floats:
@@ -109,7 +122,9 @@ def describe_no_noise(sample: Sample, settings: Settings, note: str) -> Independ
 
 
 def _about_test(sample: Sample, settings: Settings) -> dict[str, Any]:
+    panel = sample.clock.panel
     return {
+        "entities": panel and panel.names[panel.unit],
         "alpha": settings.alpha,
         "method": settings.statistic,
         "n_obs": sample.n_obs,

@@ -67,7 +67,8 @@ def nonlinear_products(residuals: Residuals, sample: Sample, regressions: Regres
                 transforms[side, column, "size"] = _ranks(np.abs(_unit(residual.unscaled)).round(7))
             for label, weight in weights.items():
                 transforms[side, column, label] = np.tanh(unit / 3) * weight
-    fit = regressions.unscaled_fit(sample, list(transforms.values()), pooled=len(transforms))
+    sources = [(sample.x, sample.y)[side][column] for side, column, _ in transforms]
+    fit = regressions.unscaled_fit(sample, list(transforms.values()), sources)
     for key, regressed in zip(transforms, fit.residuals, strict=True):
         # A transform may have no noise of its own, like the size of a ±1 series.
         if isinstance(regressed, _core.Residual):

@@ -146,7 +146,7 @@ class Tester:
     def fit_of_y(self, hypothesis: Hypothesis) -> _core.Fit:
         """The sieve's fit of Y alone, in its own units."""
         sample = self.dataset.sample(hypothesis)
-        return self._regressions.unscaled_fit(sample, [y.values for y in sample.y], pooled=1)
+        return self._regressions.unscaled_fit(sample, [y.values for y in sample.y], sample.y)
 
     def map(
         self,

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import math
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -23,7 +26,8 @@ Nodes = list[tuple[int, int]]
 
 
 class DGCM(Stored, CondIndTest):  # type: ignore[misc]
-    """A conditional independence test for tigramite. Each row keeps its true time.
+    """A conditional independence test for tigramite. Each row keeps its true time, and several
+    data sets are the units of a panel.
 
     Its `val` is the sum of the residual products over the stretch where that is largest, as a
     share of what perfect correlation would give. For a steady link that is the partial
@@ -41,6 +45,8 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
     _kind = "adapters.tigramite.DGCM"
     measure = "dgcm"
     two_sided = True
+    # With several data sets: that of each row, and the lag of each column.
+    _panel: tuple[Array, list[int]] | None = None
 
     @takes_options
     def __init__(
@@ -62,22 +68,33 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
         self._pvalue = 1.0
         super().__init__(mask_type=mask_type, verbosity=verbosity)
 
-    def set_dataframe(self, dataframe: Any) -> None:
-        if len(dataframe.values) > 1:
-            raise ValueError(
-                "several data sets are not supported: tigramite concatenates them, and dgcm needs "
-                "one series with one time axis"
-            )
-        super().set_dataframe(dataframe)
-
     def _get_array(self, *args: Any, **kwargs: Any) -> Any:
         """Also notes which rows survived the cuts, masks and missing values."""
         if self.dataframe is not None and self.dataframe.bootstrap is not None:
             raise ValueError(
                 "tigramite's bootstrap is not supported: it scrambles time, which dgcm regresses on"
             )
-        arrays = super()._get_array(*args, **kwargs)
-        (self._rows,) = self.dataframe.use_indices_dataset_dict.values()
+        arrays, whole = super()._get_array(*args, **kwargs), self.dataframe
+        if len(whole.values) == 1:
+            (self._rows,), self._panel = whole.use_indices_dataset_dict.values(), None
+            return arrays
+        # tigramite remembers the rows of its last data set only, so each is asked for by itself.
+        rows = []
+        try:
+            for key, values in whole.values.items():
+                self.dataframe = copy.copy(whole)
+                self.dataframe.values = {key: values}
+                with contextlib.suppress(ValueError):  # It has no rows at these lags.
+                    rows.append(np.empty(0))
+                    super()._get_array(*args, **kwargs)
+                    rows[-1] = (
+                        self.dataframe.use_indices_dataset_dict[key] + whole.time_offsets[key]
+                    )
+        finally:
+            self.dataframe = whole
+        self._rows = np.concatenate(rows)
+        units = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
+        self._panel = units, [-lag for side in arrays[2] for _, lag in side]
         return arrays
 
     def _get_array_hash(self, array: Floats, xyz: Array, XYZ: Any) -> Any:
@@ -85,7 +102,7 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
     def run_test_raw(self, *args: Any, **kwargs: Any) -> Any:
         """Takes the rows as consecutive times."""
-        self._rows = None
+        self._rows = self._panel = None
         return super().run_test_raw(*args, **kwargs)
 
     def get_dependence_measure(self, array: Floats, xyz: Array, data_type: Any = None) -> float:
@@ -111,9 +128,13 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
         return sum((2 * rows * math.log(size) + 2 * fit.terms for size in sizes), 0.0)
 
     def _question(self, array: Floats, xyz: Array) -> tuple[Tester, Hypothesis]:
-        reader = Reader(time=self._rows)
+        units, lags = self._panel or (None, [])
+        reader = Reader(time=self._rows, entity=units)
         hypothesis = reader.hypothesis(*(array[xyz == side].T for side in range(3)))
-        return Tester(reader.dataset(), self._settings, self._n_jobs), hypothesis
+        dataset = reader.dataset()
+        lagged = {n: replace(dataset.columns[n], lag=lag) for n, lag in enumerate(lags)}
+        dataset = replace(dataset, columns={**dataset.columns, **lagged})
+        return Tester(dataset, self._settings, self._n_jobs), hypothesis
 
     def _to_plain(self) -> Plain:
         own = {"n_jobs": self._n_jobs, "rows": self._rows, "pvalue": self._pvalue}
@@ -127,7 +148,7 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
 def _strength(result: IndependenceResult) -> float:
     pair = result.pairs[0]
-    if pair.kind != "linear" or pair.from_shocks:
+    if pair.kind != "linear" or pair.from_shocks or result.units:
         return pair.correlation
     x, y = result.x_residuals[:, pair.columns[0]], result.y_residuals[:, pair.columns[1]]
     x, y = x / np.abs(x).max(), y / np.abs(y).max()

@@ -1,5 +1,6 @@
 //! Step 5: the statistic, as the largest norm among weighted sums of the products.
 
+mod by_period;
 mod cusum;
 mod observed;
 mod scan;
@@ -7,6 +8,7 @@ mod sum;
 
 use std::str::FromStr;
 
+pub(super) use self::by_period::ByPeriod;
 pub(super) use self::observed::Observed;
 use super::blocks::Blocks;
 use super::bootstrap::Factors;

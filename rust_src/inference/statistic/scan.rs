@@ -42,12 +42,7 @@ pub(super) struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(moments: &'a Moments, spreads: &[Spread], runtime: &Runtime) -> Result<Self> {
-        let count = BLOCKS.min(moments.rows());
-        let rows_in_block = moments.rows() as f64 / count as f64;
-        let exponent = EXPONENT * rows_in_block / (rows_in_block + 2.0);
-        let weight =
-            |length: usize| libm::pow((count as f64 + OFFSET) / (length as f64 + OFFSET), exponent);
-        let blocks = Blocks::new(moments.rows(), (1..=count).map(weight).collect());
+        let blocks = blocks(moments.rows());
         Ok(Self { moments, scales: block_scales(moments, spreads, &blocks, runtime)?, blocks })
     }
 }
@@ -81,32 +76,48 @@ impl Sums for Scan<'_> {
         Factors { values, variances: variances.clone() }
     }
 
-    /// The significant runs of blocks, strongest first, without any that overlaps a stronger one.
     fn episodes(&self, observed: &Observed, calibration: &Calibration) -> Vec<Episode> {
-        let blocks = &self.blocks;
-        let mut runs: Vec<_> = blocks.runs().zip(&observed.by_run).zip(&observed.leaders).collect();
-        runs.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
-        let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
-        let mut episodes: Vec<Episode> = Vec::new();
-        for (((run, _), statistic), &(leader, sum)) in runs {
-            let rows = blocks.edges[run.start]..blocks.edges[run.end];
-            if episodes.iter().any(|stronger| overlap(&stronger.rows, &rows)) {
-                continue;
-            }
-            let (statistic, pair) =
-                (statistic * calibration.unit, self.moments.coordinates[leader].pair);
-            let pvalue = calibration.pvalue(statistic);
-            if pvalue > calibration.alpha {
-                break;
-            }
-            episodes.push(Episode { rows, pair, positive: sum > 0.0, statistic, pvalue });
-        }
-        episodes
+        episodes(&self.blocks, observed, calibration, |k| self.moments.coordinates[k].pair)
     }
 }
 
+pub(super) fn blocks(steps: usize) -> Blocks {
+    let count = BLOCKS.min(steps);
+    let rows_in_block = steps as f64 / count as f64;
+    let exponent = EXPONENT * rows_in_block / (rows_in_block + 2.0);
+    let weight =
+        |length: usize| libm::pow((count as f64 + OFFSET) / (length as f64 + OFFSET), exponent);
+    Blocks::new(steps, (1..=count).map(weight).collect())
+}
+
+/// The significant runs of blocks, strongest first, without any that overlaps a stronger one.
+pub(super) fn episodes(
+    blocks: &Blocks,
+    observed: &Observed,
+    calibration: &Calibration,
+    pair_of: impl Fn(usize) -> usize,
+) -> Vec<Episode> {
+    let mut runs: Vec<_> = blocks.runs().zip(&observed.by_run).zip(&observed.leaders).collect();
+    runs.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
+    let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
+    let mut episodes: Vec<Episode> = Vec::new();
+    for (((run, _), statistic), &(leader, sum)) in runs {
+        let rows = blocks.edges[run.start]..blocks.edges[run.end];
+        if episodes.iter().any(|stronger| overlap(&stronger.rows, &rows)) {
+            continue;
+        }
+        let (statistic, pair) = (statistic * calibration.unit, pair_of(leader));
+        let pvalue = calibration.pvalue(statistic);
+        if pvalue > calibration.alpha {
+            break;
+        }
+        episodes.push(Episode { rows, pair, positive: sum > 0.0, statistic, pvalue });
+    }
+    episodes
+}
+
 /// Rescales `factors` so that their squares add up to `variances` over each block.
-fn match_variances(factors: &mut [f64], blocks: &Blocks, variances: &[f64]) {
+pub(super) fn match_variances(factors: &mut [f64], blocks: &Blocks, variances: &[f64]) {
     for (steps, variance) in blocks.ranges().zip(variances) {
         let block = &mut factors[steps];
         if dot(block, block) < f64::MIN_POSITIVE {

@@ -47,6 +47,8 @@ pub(super) struct Search<'a> {
     pub local: bool,
     /// Whether terms that move with time are searched for.
     pub in_time: bool,
+    /// Whether another column speaks for its series.
+    pub follows: bool,
     /// A residual smaller than this is rounding noise.
     pub rounding: f64,
     /// See [`hidden_power`].
@@ -94,7 +96,8 @@ impl Search<'_> {
     /// The search among covariates alone, with the terms in time that the `leader` chose.
     pub fn following(&self, leader: &Choice) -> Result<Choice> {
         let in_time = leader.terms.iter().filter(|terms| terms.chain.variables().contains(&TIME));
-        let mut choice = Search { in_time: false, ..*self }.run_with(in_time.cloned().collect())?;
+        let mut choice = Search { in_time: false, follows: true, ..*self }
+            .run_with(in_time.cloned().collect())?;
         // The leader speaks for the series.
         choice.evidence.fill(0.0);
         Ok(choice)
@@ -116,6 +119,7 @@ impl Search<'_> {
     fn own_seasons(&self) -> Result<Vec<Terms>> {
         let Self { design, tuning, .. } = *self;
         if design.covariates().is_empty()
+            || !self.in_time
             || !tuning.uses(Part::Search)
             || !tuning.uses(Part::OwnSeasons)
         {
@@ -153,7 +157,7 @@ impl Search<'_> {
     }
 
     fn finished(&self, state: State) -> Result<Choice> {
-        if !self.in_time {
+        if self.follows {
             return Ok(state.choice);
         }
         Ok(Choice {
@@ -306,7 +310,7 @@ impl Search<'_> {
 
     fn state(&self, terms: Vec<Terms>, evidence: Vec<f64>, noise: Noise, model: Shape) -> State {
         let residual = model.residual(self.design, self.target);
-        let (exact, follows) = (root_mean_square(&residual) <= self.rounding, !self.in_time);
+        let (exact, follows) = (root_mean_square(&residual) <= self.rounding, self.follows);
         let choice =
             Choice { terms, evidence, surplus: Vec::new(), noise, exact, follows, runner_up: None };
         State { choice, model, residual, passed_over: Vec::new(), penalty: 0.0, settled: false }

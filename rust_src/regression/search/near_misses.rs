@@ -55,7 +55,7 @@ impl Search<'_> {
             let curve = |variable| Chain::from(Family::Smooth { variable, first: 1 });
             let drift =
                 |variable| Chain::times_line(variable, Family::Smooth { variable: TIME, first: 1 });
-            for chain in [curve, drift] {
+            for chain in [curve, drift].into_iter().filter(|chain| self.allows(&chain(1))) {
                 let group =
                     design.covariates().map(|variable| Terms { chain: chain(variable), count: 2 });
                 found.extend(self.if_biasing(state, group.collect(), tuning.group_evidence)?);

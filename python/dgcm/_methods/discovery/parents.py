@@ -60,7 +60,7 @@ def _gram(anomalies: Mapping[int, Floats], dataset: Dataset, lagged: list[Variab
         v: dataset.shift(anomalies[v.column], v) for v in lagged if v.column in dataset.calendars
     }
     rows, width = len(clock.ticks), 3 * len(lagged) + len(anomalies)
-    drift = 2 * clock.ticks / clock.ticks[-1] - 1
+    drift = 2 * clock.ticks / clock.ticks.max() - 1
     centres = {source: np.nanmean(np.abs(anomaly)) for source, anomaly in anomalies.items()}
     size_centres = np.array([centres[source] for source, _ in lagged])[:, None]
     gram, block = np.zeros((width, width)), max(1000, _BLOCK_VALUES // width)

@@ -13,7 +13,7 @@ from typing import Unpack
 import numpy as np
 
 from dgcm import _core
-from dgcm._aliases import Correction, Data, Floats, Times
+from dgcm._aliases import Correction, Data, Entities, Floats, Times
 from dgcm._checks import checked_int
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
@@ -50,6 +50,7 @@ def discover(
     forbidden: Links | None = None,
     required: Links | None = None,
     time: Times | None = None,
+    entity: Entities | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     **options: Unpack[Options],
@@ -71,12 +72,12 @@ def discover(
         is ``(source, target, lag)``, or ``(source, target)`` for every lag from 1.
     correction, n_jobs, progress
         As in `independence_table`.
-    time, **options
+    time, entity, **options
         As in `independence_test`.
     """
     settings, method = checked_settings(**options), checked_correction(correction)
     max_lag = checked_int("max_lag", max_lag, 1)
-    reader = Reader(data, time)
+    reader = Reader(data, time, entity)
     columns = [variable.column for variable in reader.every_column(least=2)]
     if len(columns) * max_lag > MAX_LAGGED_SERIES:
         raise ValueError(

@@ -1,0 +1,276 @@
+//! Any statistic for a panel: the products summed over the units, and those of each unit alone.
+//!
+//! The first sees a link that the units share, and the second one that differs in sign or lies in
+//! a few of them. One bootstrap covers both.
+
+use std::ops::Range;
+
+use super::scan::{self, match_variances};
+use super::{Observed, Statistic, Sums};
+use crate::data::Panel;
+use crate::inference::blocks::Blocks;
+use crate::inference::bootstrap::Factors;
+use crate::inference::calibration::Calibration;
+use crate::inference::design_effect::{long_run, shortened};
+use crate::inference::moments::Moments;
+use crate::inference::outcome::{Effect, Episode, Unit};
+use crate::inference::spread::{Spread, sizes};
+use crate::math::distributions::{invert_tail, student_quantile, two_sided_tail};
+use crate::math::sums::{dot, sum, window_sums};
+
+/// Few periods are split into this many steps, or the draws could not tell coordinates apart.
+const FEWEST_STEPS: usize = 64;
+/// A shorter unit cannot show a link by itself.
+const SHORTEST_TESTED: usize = 20;
+/// Units are tested alone while that adds no more values than this to the draws.
+const MOST_UNIT_STEPS: usize = 4_000_000;
+/// The share of a level of 5% that goes to the units alone.
+const UNIT_SHARE: f64 = 0.25;
+/// The squared z-score at which the centring of a unit begins.
+const CLEAR: f64 = 2.5;
+
+/// A coordinate, its products, and those with each unit's clear correlation taken out.
+struct Alone {
+    coordinate: usize,
+    products: Vec<f64>,
+    centred: Vec<f64>,
+}
+
+impl Alone {
+    /// Like a single series, a unit is centred as far as its uncentred sum already shows a link.
+    fn new(moments: &Moments, panel: &Panel, coordinate: usize) -> Self {
+        let source = &moments.coordinates[coordinate];
+        let (products, sizes) = (moments.products(source), sizes(moments, source));
+        let mut centred = products.clone();
+        for rows in &panel.units {
+            let (own, sizes) = (&mut centred[rows.clone()], &sizes[rows.clone()]);
+            let (total, squares) = (sum(own), dot(own, own));
+            if total * total > CLEAR * squares {
+                let centre = (total / sum(sizes) * (1.0 - CLEAR * squares / (total * total)))
+                    .clamp(-0.5, 0.5);
+                own.iter_mut()
+                    .zip(sizes)
+                    .for_each(|(p, size)| *p = (*p - centre * size) / (1.0 - centre * centre));
+            }
+        }
+        Self { coordinate, products, centred }
+    }
+}
+
+pub(in crate::inference) struct ByPeriod<'a> {
+    moments: &'a Moments,
+    spreads: &'a [Spread],
+    panel: &'a Panel,
+    /// The steps in one period.
+    split: usize,
+    blocks: Option<Blocks>,
+    scans: bool,
+    /// For each pair, what units are tested through alone.
+    alone: Vec<Alone>,
+    /// The units that are. They follow the pooled coordinates, once for each pair.
+    tested: Vec<usize>,
+    unit_weight: f64,
+}
+
+impl<'a> ByPeriod<'a> {
+    pub fn new(
+        statistic: Statistic,
+        moments: &'a Moments,
+        spreads: &'a [Spread],
+        panel: &'a Panel,
+    ) -> Self {
+        let split = FEWEST_STEPS.div_ceil(panel.periods.rows()).min(panel.units.len());
+        let steps = split * panel.periods.rows();
+        let blocks = match statistic {
+            Statistic::Cusum => None,
+            Statistic::Sum => Some(Blocks::new(steps, vec![1.0])),
+            Statistic::Scan => Some(scan::blocks(steps)),
+        };
+        // A pair's shocks, where it has some, say more in few rows than its levels.
+        let mut chosen = Vec::from_iter(0..moments.pairs.len());
+        for (k, coordinate) in moments.coordinates.iter().enumerate().skip(chosen.len()).rev() {
+            chosen[coordinate.pair] = k;
+        }
+        let alone = chosen.into_iter().map(|k| Alone::new(moments, panel, k));
+        let is_long = |unit: &usize| panel.units[*unit].len() >= SHORTEST_TESTED;
+        let mut tested = Vec::from_iter((0..panel.units.len()).filter(is_long));
+        if tested.len() * moments.pairs.len() * steps > MOST_UNIT_STEPS {
+            tested.clear();
+        }
+        // The largest partial sum passes a bar twice as often as the last one.
+        let bar =
+            |level: f64| invert_tail(two_sided_tail, 0.025 * level / moments.pairs.len() as f64);
+        let unit_weight = bar(1.0 - UNIT_SHARE) / bar(UNIT_SHARE / tested.len().max(1) as f64);
+        let (scans, alone) = (statistic == Statistic::Scan, alone.collect());
+        Self { moments, spreads, panel, split, blocks, scans, alone, tested, unit_weight }
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.moments.dimension() + self.alone.len() * self.tested.len()
+    }
+
+    /// The size of a unit's `coordinate` beside the pooled ones.
+    pub fn weight(&self, coordinate: usize) -> f64 {
+        let source =
+            self.own(coordinate).map_or(coordinate, |(pair, _)| self.alone[pair].coordinate);
+        self.unit_weight * self.moments.coordinates[source].weight
+    }
+
+    /// The pair and the unit of a coordinate that is not pooled.
+    fn own(&self, coordinate: usize) -> Option<(usize, usize)> {
+        let index = coordinate.checked_sub(self.moments.dimension())?;
+        Some((index / self.tested.len(), self.tested[index % self.tested.len()]))
+    }
+
+    fn unit_window(&self, pair: usize, rows: &Range<usize>) -> usize {
+        let k = self.alone[pair].coordinate;
+        let white =
+            self.moments.coordinates[k].short_run.as_ref().is_some_and(|run| run.widened == 0.0);
+        let window = if white { 1 } else { self.spreads[k].window };
+        shortened(window, rows.len(), self.panel.rows()).min(rows.len() / 4).max(1)
+    }
+
+    /// The periods' effects take nothing from the rows of one unit.
+    fn unit_correction(&self, coordinate: usize) -> f64 {
+        let free = (self.panel.rows() - self.moments.absorbed.terms) as f64;
+        let shared = self.panel.periods.rows().min(self.moments.absorbed.terms) as f64;
+        self.spreads[coordinate].correction.of_one_unit() * free / (free + shared)
+    }
+
+    /// Each unit's rows go to one of their period's steps.
+    fn on_steps<'b>(&self, units: impl Iterator<Item = (usize, &'b [f64])>) -> Vec<f64> {
+        let mut sums = vec![0.0; self.steps()];
+        for (unit, values) in units {
+            for (period, value) in
+                self.panel.period[self.panel.units[unit].clone()].iter().zip(values)
+            {
+                sums[period * self.split + unit % self.split] += value;
+            }
+        }
+        sums
+    }
+
+    /// The statistic's path at the end of each period.
+    pub fn path(&self, by_step: Vec<f64>) -> Vec<f64> {
+        by_step.into_iter().skip(self.split - 1).step_by(self.split).collect()
+    }
+
+    /// The strongest evidence that any unit alone gives for a pair.
+    pub fn strongest(&self, pair: usize, observed: &Observed) -> f64 {
+        let first = self.moments.dimension() + pair * self.tested.len();
+        observed.by_coordinate[first..first + self.tested.len()].iter().copied().fold(0.0, f64::max)
+    }
+
+    /// Every unit's evidence on one pair.
+    pub fn units(&self, pair: usize, observed: &Observed, calibration: &Calibration) -> Vec<Unit> {
+        let Alone { coordinate: k, products, centred } = &self.alone[pair];
+        let coordinate = &self.moments.coordinates[*k];
+        let (sizes, mut statistics) =
+            (sizes(self.moments, coordinate), vec![0.0; self.panel.units.len()]);
+        let own = &observed.by_coordinate[self.moments.dimension() + pair * self.tested.len()..];
+        self.tested
+            .iter()
+            .zip(own)
+            .for_each(|(&unit, value)| statistics[unit] = value * calibration.unit);
+        let scale = coordinate.short_run.as_ref().map_or(1.0, |run| run.size);
+        let unit = |(rows, statistic): (&Range<usize>, f64)| {
+            let (products, window) = (&products[rows.clone()], self.unit_window(pair, rows));
+            let size = sum(&sizes[rows.clone()]).max(f64::MIN_POSITIVE);
+            let error =
+                (self.unit_correction(*k) * long_run(&centred[rows.clone()], window)).sqrt();
+            let margin =
+                error * student_quantile(calibration.alpha, 1.5 * (rows.len() / window) as f64);
+            let margin = if margin > 0.0 { margin } else { f64::INFINITY };
+            let [low, correlation, high] = [-margin, 0.0, margin]
+                .map(|margin| (scale * (sum(products) + margin) / size).clamp(-1.0, 1.0));
+            let effect =
+                Effect { correlation, low, high, from_shocks: coordinate.short_run.is_some() };
+            Unit { pair, pvalue: calibration.pvalue(statistic), effect }
+        };
+        self.panel.units.iter().zip(statistics).map(unit).collect()
+    }
+}
+
+impl Sums for ByPeriod<'_> {
+    fn steps(&self) -> usize {
+        self.split * self.panel.periods.rows()
+    }
+
+    /// Spread evenly over a period's steps, so that the units' order cannot matter.
+    fn products(&self, coordinate: usize) -> Vec<f64> {
+        let mut sums = match self.own(coordinate) {
+            Some((pair, unit)) => {
+                let own = &self.alone[pair].products[self.panel.units[unit].clone()];
+                self.on_steps(std::iter::once((unit, own)))
+            }
+            None => {
+                let products = self.moments.products(&self.moments.coordinates[coordinate]);
+                self.on_steps(
+                    self.panel.units.iter().map(|rows| &products[rows.clone()]).enumerate(),
+                )
+            }
+        };
+        for period in sums.chunks_mut(self.split) {
+            period.fill(sum(period) / self.split as f64);
+        }
+        sums
+    }
+
+    fn blocks(&self) -> Option<&Blocks> {
+        self.blocks.as_ref()
+    }
+
+    /// The products set how coordinates move together, and their squares where the variance lies.
+    fn factors(&self, coordinate: usize) -> Factors {
+        let (mut values, squares) = match self.own(coordinate) {
+            Some((pair, unit)) => {
+                let rows = self.panel.units[unit].clone();
+                let (window, own) =
+                    (self.unit_window(pair, &rows), &self.alone[pair].centred[rows]);
+                let sums = window_sums(&[&vec![0.0; window - 1], own].concat(), window);
+                let values = self.on_steps(std::iter::once((unit, &sums[..])));
+                let squares = values.iter().map(|value| value * value).collect();
+                (values, squares)
+            }
+            None => {
+                let products = self.spreads[coordinate]
+                    .centred(self.moments, &self.moments.coordinates[coordinate]);
+                let squares = Vec::from_iter(products.iter().map(|product| product * product));
+                let [values, squares] = [products, squares].map(|rows| {
+                    self.on_steps(self.panel.units.iter().map(|own| &rows[own.clone()]).enumerate())
+                });
+                (values, squares)
+            }
+        };
+        let whole = Blocks::new(self.steps(), vec![1.0]);
+        let blocks = self.blocks.as_ref().unwrap_or(&whole);
+        let unit = self.variance(coordinate) / sum(&squares).max(f64::MIN_POSITIVE);
+        let variances = Vec::from_iter(blocks.ranges().map(|steps| unit * sum(&squares[steps])));
+        match_variances(&mut values, blocks, &variances);
+        Factors { values, variances }
+    }
+
+    fn variance(&self, coordinate: usize) -> f64 {
+        let Some((pair, unit)) = self.own(coordinate) else {
+            let (Spread { variance, window, .. }, rows) =
+                (&self.spreads[coordinate], self.panel.rows());
+            return variance * rows as f64 / (rows + 1 - window) as f64;
+        };
+        let (rows, Alone { coordinate: k, centred, .. }) =
+            (&self.panel.units[unit], &self.alone[pair]);
+        let (own, window) = (&centred[rows.clone()], self.unit_window(pair, rows));
+        // Among many units, some would otherwise get far too small a variance by chance.
+        self.unit_correction(*k) * long_run(own, window).max(dot(own, own))
+    }
+
+    fn episodes(&self, observed: &Observed, calibration: &Calibration) -> Vec<Episode> {
+        let Some(blocks) = self.blocks.as_ref().filter(|_| self.scans) else { return Vec::new() };
+        let pair =
+            |k: usize| self.own(k).map_or_else(|| self.moments.coordinates[k].pair, |own| own.0);
+        let in_periods = |episode: Episode| Episode {
+            rows: episode.rows.start / self.split..episode.rows.end.div_ceil(self.split),
+            ..episode
+        };
+        scan::episodes(blocks, observed, calibration, pair).into_iter().map(in_periods).collect()
+    }
+}

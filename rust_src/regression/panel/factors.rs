@@ -1,0 +1,51 @@
+//! Shocks that the units feel to different degrees, such as a season of unequal sizes.
+//!
+//! They come from the residuals, not from the periods' effects. Those mix several shocks, and
+//! conditioning on such mixtures would link X and Y.
+
+use super::evidence::{evened, inflation, persistence};
+use crate::data::Panel;
+use crate::math::sums::{dot, normalize};
+
+const ROUNDS: usize = 15;
+/// How far a factor must exceed the largest that noise would show.
+const CLEAR: f64 = 1.25;
+
+/// The first principal component over the periods, if it stands out from chance.
+pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<Vec<f64>> {
+    let even = evened(panel, residual);
+    // Unlike the mean, which the periods' effects took, this has a share of any factor.
+    let mut factor = panel.period_sums(even.iter().map(|value| value.powi(3)));
+    let (mut loadings, mut explained) = (vec![0.0; even.len()], 0.0);
+    // Alternating least squares, which allows for the rows that are absent.
+    for _ in 0..ROUNDS {
+        normalize(&mut factor, 1.0);
+        explained = 0.0;
+        for rows in &panel.units {
+            let own = Vec::from_iter(panel.period[rows.clone()].iter().map(|&at| factor[at]));
+            let (along, squares) = (dot(&own, &even[rows.clone()]), dot(&own, &own) + 1e-9);
+            loadings[rows.clone()].fill(along / squares);
+            explained += along * along / squares;
+        }
+        let along = panel.period_sums(loadings.iter().zip(&even).map(|(l, value)| l * value));
+        let squares = panel.period_sums(loadings.iter().map(|loading| loading * loading));
+        factor =
+            along.iter().zip(squares).map(|(along, squares)| along / (squares + 1e-9)).collect();
+    }
+    // The edge of Marchenko and Pastur's law, for what the effects and the memory leave of the rows.
+    let (rows, memory) = (panel.rows() as f64, persistence(panel, &even));
+    let units = (rows / panel.periods.rows() as f64 - 1.0).max(1.0);
+    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory, memory);
+    let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
+    (explained / rows > CLEAR * chance).then_some(factor)
+}
+
+/// Independent random walks seem to have factors too, but their steps do not.
+pub(super) fn shows_in_shocks(panel: &Panel, residual: &[f64]) -> bool {
+    let (memory, mut shocks) = (persistence(panel, residual), residual.to_vec());
+    for rows in &panel.units {
+        (rows.start + 1..rows.end).for_each(|row| shocks[row] -= memory * residual[row - 1]);
+        shocks[rows.start] = 0.0;
+    }
+    leading_factor(panel, &shocks).is_some()
+}
