@@ -38,7 +38,7 @@ NEEDED_BY: dict[str, Cell] = {
     "shifts": ("square_wave", 250),
     "powers": ("heavy_squares", 1000),
     "levels": ("thirty_categories", 1000),
-    "index": ("saturating_sum", 250),
+    "index": ("logistic", 250),
     "products": ("interaction", 250),
     "changing effects": ("seasonal_slope", 250),
     "outlier penalty": ("five_events_jump_10", 250),

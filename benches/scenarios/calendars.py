@@ -127,6 +127,14 @@ def commuters(rng: Generator, _: int) -> Data:
 
 
 @null
+def weekly_release(rng: Generator, _: int) -> Data:
+    """One half-hour of each week, across a clock change."""
+    t = dates(rng, 5000, "30min", "Europe/London")
+    release = (t.day_of_week == 3) & (t.hour == 13) & (t.minute == 30)
+    return shared(rng, t, 6.0 * release + 2.0 * ((t.hour > 21) | (t.hour < 6)))
+
+
+@null
 def commuters_in_utc(rng: Generator, _: int) -> Data:
     """Likewise, but stamped in UTC, so that the clock change is not given."""
     x, y, z = commuters(rng, 0)

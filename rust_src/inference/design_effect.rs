@@ -12,6 +12,7 @@ use crate::math::sums::{dot, sum, window_sums};
 const AS_ONE: (f64, f64) = (1.5, 3.5);
 /// As in the rule for one series, with the periods' own memory.
 const WINDOW_FOR_MEMORY: f64 = 0.8;
+const ENOUGH_UNITS: f64 = 12.0;
 
 /// `window` is that of the stacked rows, and `known` the excess that the fit itself causes.
 pub(super) fn design_effect(
@@ -21,9 +22,7 @@ pub(super) fn design_effect(
     window: usize,
     known: f64,
 ) -> f64 {
-    let correlation = sum(products) / sum(sizes).max(f64::MIN_POSITIVE);
-    let centred =
-        Vec::from_iter(products.iter().zip(sizes).map(|(p, size)| p - correlation * size));
+    let centred = centred(products, sizes);
     let [whole, by_period] =
         [products, &centred].map(|rows| panel.period_sums(rows.iter().copied()));
     let periods = by_period.len() as f64;
@@ -39,6 +38,20 @@ pub(super) fn design_effect(
     let doubt = (student_quantile(0.05, 1.5 * pieces - 1.0) / 1.96).powi(2);
     let as_one = ((estimate - AS_ONE.0) / (AS_ONE.1 - AS_ONE.0)).clamp(0.0, 1.0);
     (1.0 + f64::max(doubt * (estimate - 1.0), as_one * (ratio(&whole) - 1.0))).clamp(1.0, 1e12)
+}
+
+/// Likewise for a memory that outlasts the `window`, as that which a unit's own terms leave. The
+/// sums over whole units show it, if there are enough of them.
+pub(super) fn memory_effect(panel: &Panel, products: &[f64], sizes: &[f64], window: usize) -> f64 {
+    let (centred, units) = (centred(products, sizes), panel.units.len() as f64);
+    let whole: f64 = panel.units.iter().map(|rows| sum(&centred[rows.clone()]).powi(2)).sum();
+    let ratio = whole * units / (units - 1.0) / long_run(&centred, window).max(f64::MIN_POSITIVE);
+    1.0 + (ratio - 1.0).max(0.0) * (units / ENOUGH_UNITS).min(1.0)
+}
+
+fn centred(products: &[f64], sizes: &[f64]) -> Vec<f64> {
+    let correlation = sum(products) / sum(sizes).max(f64::MIN_POSITIVE);
+    products.iter().zip(sizes).map(|(product, size)| product - correlation * size).collect()
 }
 
 /// The window for `rows` of the stacked ones, as windows grow with the root of the rows.

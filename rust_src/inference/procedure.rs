@@ -158,6 +158,12 @@ fn pairs(
             shocks
         };
     }
+    // The test also pays for looking at partial sums and at levels that wander.
+    if let [Pair { pvalue, effect, .. }] = &mut pairs[..]
+        && *pvalue > alpha
+    {
+        (effect.low, effect.high) = (effect.low.min(0.0), effect.high.max(0.0));
+    }
     pairs
 }
 

@@ -5,7 +5,7 @@
 //! So the products are centred only as far as the uncentred sums already show a clear link.
 
 use super::correction::{Correction, for_terms};
-use super::design_effect::design_effect;
+use super::design_effect::{design_effect, memory_effect};
 use super::moments::{Coordinate, Moments};
 use super::outcome::Effect;
 use crate::math::distributions::student_quantile;
@@ -42,6 +42,9 @@ impl Spread {
         let (products, sizes) = (moments.products(coordinate), sizes(moments, coordinate));
         if let Some(panel) = &moments.absorbed.panel {
             correction.design = design_effect(panel, &products, &sizes, window, for_terms(moments));
+            if !moments.uncorrelated {
+                correction.design *= memory_effect(panel, &products, &sizes, window);
+            }
         }
         let (rows, size) = (products.len() as f64, mean(&sizes).max(f64::MIN_POSITIVE));
         let correlation = (mean(&products) / size).clamp(-1.0, 1.0);

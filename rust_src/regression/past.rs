@@ -64,6 +64,9 @@ impl Past {
         let room = (rows / timeline.segments().iter().count() / 5)
             .min(rows / 8 / width)
             .min(MAX_COVARIATES / width);
+        // A series that is the same for all units is regressed over the periods alone.
+        let periods = timeline.panel().map_or(usize::MAX, |panel| panel.periods.rows());
+        let room = room.min((periods / 8 / width).max(2));
         let most = longest_lag(rows).min(room);
         for effect in (0..effects).filter(|_| most > least) {
             runtime.checkpoint()?;

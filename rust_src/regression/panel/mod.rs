@@ -18,7 +18,7 @@ use self::common::{keepers, period_noise};
 use self::effects::Effects;
 use self::evidence::{evened, of_period_effects};
 use self::factors::{leading_factor, shows_in_shocks};
-use self::own_terms::{LONG_UNIT, add_own_slopes, add_searched_terms};
+use self::own_terms::{LONG_UNIT, SEARCHED_UNIT, add_own_slopes, add_searched_terms};
 use self::scale::unit_weights;
 use self::slopes::{Slopes, less};
 use super::design::Design;
@@ -36,7 +36,7 @@ use crate::runtime::Runtime;
 
 /// The standard deviations from which structure is removed, likewise beside lags, where that
 /// costs more, and from which it is reported.
-const SUSPECT: f64 = 2.0;
+const SUSPECT: f64 = 1.0;
 const SUSPECT_WITH_LAGS: f64 = 3.0;
 const CLEAR: f64 = 4.0;
 /// With this few units, the periods' effects cost so much that they need evidence.
@@ -173,7 +173,8 @@ impl<'a> Model<'a> {
             |values: &Vec<f64>| of_period_effects(panel, &effects.without_own(values.clone()));
         let together = tested.iter().map(together).fold(0.0, f64::max);
         let searched = panel.units.iter().all(|rows| rows.len() >= LONG_UNIT);
-        if together < SUSPECT && panel.units.len() <= FEW_UNITS && searched && !needs_periods {
+        if together < 2.0 * SUSPECT && panel.units.len() <= FEW_UNITS && searched && !needs_periods
+        {
             effects.drop_periods();
         }
         let findings =
@@ -265,13 +266,18 @@ impl<'a> Model<'a> {
         if setting.tuning.uses(Part::Search) {
             let mut slopes = self.z.clone();
             slopes.extend(self.curves().filter(|_| self.shared.searched));
-            let evidence = add_own_slopes(&mut self.effects, &slopes, &self.residuals, bar);
-            self.findings.extend((evidence > CLEAR).then_some(Finding::OwnSlopes));
-            if evidence > bar {
-                self.refit()?;
+            let bends = self.z.iter().map(|z| z.iter().map(|z| (-0.5 * z * z).exp()).collect());
+            for terms in [slopes, bends.collect()] {
+                let evidence = add_own_slopes(&mut self.effects, &terms, &self.residuals, bar);
+                if evidence > CLEAR && !self.findings.contains(&Finding::OwnSlopes) {
+                    self.findings.push(Finding::OwnSlopes);
+                }
+                if evidence > bar {
+                    self.refit()?;
+                }
             }
         }
-        if self.effects.panel.units.iter().all(|rows| rows.len() < LONG_UNIT) {
+        if self.effects.panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT) {
             return Ok(());
         }
         let units = if lagged {

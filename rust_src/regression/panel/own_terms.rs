@@ -14,7 +14,9 @@ use crate::regression::fit::{Chosen, Regression};
 use crate::regression::hints::Hints;
 use crate::regression::rows_needed;
 
-/// From this many rows on, a unit is searched like any single series.
+/// From this many rows on, a unit is searched like any single series; and from this many, that
+/// finds most of what it has.
+pub(super) const SEARCHED_UNIT: usize = 30;
 pub(super) const LONG_UNIT: usize = 60;
 /// Of more long units than this, the others are searched only if a fifth of these show something.
 const SAMPLED_UNITS: usize = 40;
@@ -79,7 +81,7 @@ pub(super) fn add_searched_terms(
     };
     let clear = |all: &[Chosen]| all.iter().filter(|one| !one.findings.is_empty()).count();
 
-    let is_long = |unit: &usize| panel.units[*unit].len() >= LONG_UNIT;
+    let is_long = |unit: &usize| panel.units[*unit].len() >= SEARCHED_UNIT;
     let long = Vec::from_iter((0..panel.units.len()).filter(is_long));
     if long.len() > 2 * SAMPLED_UNITS {
         let sample = Vec::from_iter(long.iter().copied().step_by(long.len() / SAMPLED_UNITS));

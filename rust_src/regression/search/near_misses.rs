@@ -1,16 +1,18 @@
 //! Terms that fell just short, where that is likely to be bad luck. They join the
 //! [`surplus`](crate::regression::surplus).
 
+use std::ops::Range;
+
 use super::candidates::clear_slopes;
 use super::penalty::is_break;
 use super::{Search, State};
 use crate::error::Result;
-use crate::math::sums::root_mean_square;
+use crate::math::sums::{prefix_sums, root_mean_square};
 use crate::regression::basis::surface::terms_up_to;
 use crate::regression::family::Family;
 use crate::regression::gram::Gram;
 use crate::regression::surplus::{MOST_DIMENSIONS, uncorrelated_axes};
-use crate::regression::terms::{Chain, Terms, total_count};
+use crate::regression::terms::{Chain, Shape, Terms, total_count};
 use crate::regression::tuning::Part;
 use crate::regression::variable::TIME;
 
@@ -18,6 +20,10 @@ use crate::regression::variable::TIME;
 const LONGEST_CYCLE: f64 = 12.0;
 /// If polynomials up to the first or second degree show together, those up to the last are fitted.
 const SURFACE_DEGREES: [usize; 3] = [3, 5, 7];
+/// The longest spell between two breaks that may be missed, and the squared z-score
+/// from which one is fitted.
+const LONGEST_SPELL: usize = 4;
+const CLEAR_SPELL: f64 = 7.0;
 
 impl Search<'_> {
     pub(super) fn near_misses(&self, state: &State) -> Result<Vec<Terms>> {
@@ -32,6 +38,11 @@ impl Search<'_> {
                 let missed = state.passed_over.iter().filter(|chain| of_kind(chain));
                 found.extend(missed.map(|chain| Terms { chain: chain.clone(), count: 1 }));
             }
+        }
+
+        // Among many breaks, some lie only a row or two apart and look like noise.
+        if state.choice.terms.iter().filter(|terms| is_break(&terms.chain)).count() >= tuning.many {
+            found.extend(self.short_spells(state));
         }
 
         // In a few years of months, effects far too faint to be proved are enough for a bias.
@@ -63,6 +74,29 @@ impl Search<'_> {
         }
         found.extend(self.faint_surface(state)?);
         Ok(found)
+    }
+
+    /// The runs of a few rows that stand furthest from the fit, up to half as many as it has chains.
+    fn short_spells(&self, state: &State) -> Vec<Terms> {
+        let sums = prefix_sums(state.residual.iter().copied());
+        let spells = (1..=LONGEST_SPELL)
+            .flat_map(|length| (length..sums.len()).map(move |end| end - length..end));
+        let gain =
+            |rows: &Range<usize>| (sums[rows.end] - sums[rows.start]).powi(2) / rows.len() as f64;
+        let bar = CLEAR_SPELL * root_mean_square(&state.residual).powi(2);
+        let mut spells = Vec::from_iter(spells.filter(|rows| gain(rows) > bar));
+        spells.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
+        let mut taken: Vec<Range<usize>> = Vec::new();
+        for rows in spells {
+            let apart =
+                taken.iter().all(|other| other.end <= rows.start || rows.end <= other.start);
+            taken.extend((apart && taken.len() < state.choice.terms.len() / 2).then_some(rows));
+        }
+        let term = |rows| Terms {
+            chain: Family::Fitted(Shape::during(self.design, rows)).into(),
+            count: 1,
+        };
+        taken.iter().map(term).collect()
     }
 
     /// A joint effect, like a median's, may be spread over so many products that none stands out.

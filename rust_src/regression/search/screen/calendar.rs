@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::edges::Stretch;
+use super::shifts::best_shift;
 use super::{Evidence, Proposal, Screen};
 use crate::data::{Code, CodeKind};
 use crate::math::sums::prefix_sums;
@@ -54,6 +55,42 @@ pub(super) fn propose(screen: &Screen<'_>, evidence: &Evidence) -> Vec<Proposal>
         }
     }
     found.extend(days.separate(flags));
+    found.extend(weekly_slots(screen, evidence));
+    found
+}
+
+/// What happens at one time of one weekday, like a weekly release. It is too sharp for the first
+/// few harmonics to show.
+fn weekly_slots(screen: &Screen<'_>, evidence: &Evidence) -> Vec<Proposal> {
+    let (design, calendar) = (screen.design, &screen.design.calendar);
+    let (week, slots) = (7.0 * calendar.steps_in_day, calendar.steps_in_day.ceil() as usize);
+    let timed = !calendar.time_of_day.is_empty() && design.encoding.span > 2.0 * week;
+    let Some(code) = calendar.codes_of(CodeKind::Weekday).find(|_| timed) else {
+        return Vec::new();
+    };
+    let (pulse, explained) = best_shift(design, evidence, week, 0.0);
+    let mut found =
+        Vec::from_iter(screen.propose(pulse.into(), explained / evidence.variance, 1, 1));
+
+    // Across a clock change, only the local time finds it again.
+    let (daily, mut sums) =
+        (Family::TimeOfDay { summer: None }, vec![Stretch::default(); 7 * slots]);
+    let rows = calendar.days.iter().zip(&calendar.time_of_day);
+    for ((&day, &time), (&value, &mass)) in rows.zip(evidence.values.iter().zip(&evidence.mass)) {
+        let weekday = calendar.codes[code].levels[[0, day as usize]].clamp(0, 6) as usize;
+        let sum = &mut sums[weekday * slots + (time as usize).min(slots - 1)];
+        *sum = sum.plus(Stretch { value, mass }, 1.0);
+    }
+    for (day, sums) in
+        sums.chunks(slots).enumerate().filter(|_| slots <= daily.capacity(design) + 1)
+    {
+        let squares =
+            sums.iter().filter(|sum| sum.mass > 0.0).map(|sum| sum.value.powi(2) / sum.mass);
+        let parent = Some(Shape::single(Family::Flag { code, first: day, last: day }));
+        let (chain, gain) =
+            (Chain { parent, family: daily.clone() }, squares.sum::<f64>() / evidence.variance);
+        found.extend(screen.propose(chain, gain, slots - 1, slots - 1));
+    }
     found
 }
 
