@@ -16,14 +16,15 @@ pub(super) struct Correction {
     addend: f64,
     /// The part of `factor` that is owed to [`for_slow_terms`].
     slow: f64,
-    /// What multiplies `factor`, for units that depend on each other.
-    pub design: f64,
+    /// What a panel adds to the variance before `factor`, for what its windows do not span.
+    pub beyond_windows: f64,
 }
 
 impl Correction {
     /// What multiplies a sum's `variance`.
     pub fn of(self, variance: f64) -> f64 {
-        self.design * self.factor + self.leak(variance)
+        let beyond = (self.beyond_windows / variance.max(f64::MIN_POSITIVE)).min(1e12);
+        self.factor * (1.0 + beyond) + self.leak(variance)
     }
 
     /// Likewise for the sum over one unit of a panel.
@@ -50,7 +51,7 @@ pub(super) fn plain_corrections(moments: &Moments, guard_sparse: bool) -> Vec<Co
             Correction {
                 factor: for_terms(moments) * sparse * slow,
                 slow,
-                design: 1.0,
+                beyond_windows: 0.0,
                 addend: (LEAK * dot(&imbalance, y)).powi(2),
             }
         }));
@@ -69,7 +70,7 @@ pub(super) fn short_run_correction(
     let [u, v] = moments.factors(coordinate);
     let inherited = short_run.share * (plain.leak(variance) + plain.slow - 1.0);
     let factor = for_terms(moments) * sparse_factor(u, v) * (short_run.raise + inherited);
-    Correction { factor, addend: 0.0, slow: 1.0, design: 1.0 }
+    Correction { factor, addend: 0.0, slow: 1.0, beyond_windows: 0.0 }
 }
 
 /// Each fitted term took a row's worth of variance, and the fit may have left a bias.

@@ -40,16 +40,18 @@ impl Spread {
         may_centre: bool,
     ) -> Self {
         let (products, sizes) = (moments.products(coordinate), sizes(moments, coordinate));
-        if let Some(panel) = &moments.absorbed.panel {
-            correction.design = design_effect(panel, &products, &sizes, window, for_terms(moments));
-            if !moments.uncorrelated {
-                correction.design *= memory_effect(panel, &products, &sizes, window);
-            }
-        }
         let (rows, size) = (products.len() as f64, mean(&sizes).max(f64::MIN_POSITIVE));
         let correlation = (mean(&products) / size).clamp(-1.0, 1.0);
         let (a, b) = (window_sums(&products, window), window_sums(&sizes, window));
         let [plain, across, sized] = [dot(&a, &a), dot(&a, &b), dot(&b, &b)];
+        if let Some(panel) = &moments.absorbed.panel {
+            let mut effect = design_effect(panel, &products, &sizes, window, for_terms(moments));
+            if !moments.uncorrelated {
+                effect *= memory_effect(panel, &products, &sizes, window);
+            }
+            let centred = plain - correlation * (2.0 * across - correlation * sized);
+            correction.beyond_windows = (effect - 1.0) * centred.max(0.0);
+        }
         let corrected = |variance: f64| variance * correction.of(variance);
 
         let clear = CLEAR * (window.min(2) as f64)

@@ -20,6 +20,8 @@ const ROWS_PER_HORIZON: usize = 10;
 const HORIZONS: (usize, usize) = (4, 2000);
 /// In shorter units, their own lines leave too little to fit a filter to.
 const SHORTEST_UNIT: usize = 16;
+/// The share of a shock that the next row of such a unit keeps, if it is very persistent.
+const VERY_PERSISTENT: f64 = 0.6;
 /// The squared z-score at which a residual clearly correlates with one covariate.
 const ENDOGENOUS: f64 = 9.0;
 /// The deviations from which a shock fades, and at which it is gone.
@@ -79,9 +81,11 @@ impl Shocks {
     }
 
     /// Those of a panel's `residual`, with one filter for all its units of about this `length`.
+    /// If it is very persistent, `refit` gets the shocks and the filter.
     pub(super) fn of_stacked(
         residual: &[f64],
         length: usize,
+        refit: impl FnOnce(&mut [f64], &dyn Fn(&[f64]) -> Vec<f64>),
         design: &Design,
         tuning: &Tuning,
     ) -> Self {
@@ -91,7 +95,11 @@ impl Shocks {
         if lags == 0 || is_mild(&noise, horizon) {
             return Self::of(None, &Filter::default(), horizon, design);
         }
-        let values = evened(noise.shocks(&padded, design), false, 1.0);
+        let mut shocks = noise.shocks(&padded, design);
+        if noise.filter.response(2).get(1).is_some_and(|&kept| kept > VERY_PERSISTENT) {
+            refit(&mut shocks, &|term| noise.shocks(&Padded::new(term.iter().copied()), design));
+        }
+        let values = evened(shocks, false, 1.0);
         Self::of(Some(values), &noise.filter, horizon, design)
     }
 

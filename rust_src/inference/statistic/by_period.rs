@@ -24,6 +24,8 @@ const FEWEST_STEPS: usize = 64;
 const SHORTEST_TESTED: usize = 20;
 /// Units are tested alone while that adds no more values than this to the draws.
 const MOST_UNIT_STEPS: usize = 4_000_000;
+/// Set by simulation: the windows, and the rows, at which the variance of one of ten units doubles.
+const SMALL_SAMPLE: (f64, f64) = (8.0, 30.0);
 /// The share of a level of 5% that goes to the units alone.
 const UNIT_SHARE: f64 = 0.25;
 /// The squared z-score at which the centring of a unit begins.
@@ -130,11 +132,15 @@ impl<'a> ByPeriod<'a> {
         shortened(window, rows.len(), self.panel.rows()).min(rows.len() / 4).max(1)
     }
 
-    /// The periods' effects take nothing from the rows of one unit.
-    fn unit_correction(&self, coordinate: usize) -> f64 {
+    /// The periods' effects take nothing from the rows of one unit, but its own terms take much
+    /// from few windows, and the largest of many units lies far in the tail.
+    fn unit_correction(&self, coordinate: usize, rows: usize, window: usize) -> f64 {
+        let (rows, far) = (rows as f64, (self.tested.len() as f64).log10().max(1.0).powi(2));
+        let few =
+            1.0 + far * (SMALL_SAMPLE.0 * window as f64 / rows + (SMALL_SAMPLE.1 / rows).powi(2));
         let free = (self.panel.rows() - self.moments.absorbed.terms) as f64;
         let shared = self.panel.periods.rows().min(self.moments.absorbed.terms) as f64;
-        self.spreads[coordinate].correction.of_one_unit() * free / (free + shared)
+        self.spreads[coordinate].correction.of_one_unit() * few * free / (free + shared)
     }
 
     /// Each unit's rows go to one of their period's steps.
@@ -176,8 +182,9 @@ impl<'a> ByPeriod<'a> {
         let unit = |(rows, statistic): (&Range<usize>, f64)| {
             let (products, window) = (&products[rows.clone()], self.unit_window(pair, rows));
             let size = sum(&sizes[rows.clone()]).max(f64::MIN_POSITIVE);
-            let error =
-                (self.unit_correction(*k) * long_run(&centred[rows.clone()], window)).sqrt();
+            let error = (self.spreads[*k].correction.of_one_unit()
+                * long_run(&centred[rows.clone()], window))
+            .sqrt();
             let margin =
                 error * student_quantile(calibration.alpha, 1.5 * (rows.len() / window) as f64);
             let margin = if margin > 0.0 { margin } else { f64::INFINITY };
@@ -260,7 +267,7 @@ impl Sums for ByPeriod<'_> {
             (&self.panel.units[unit], &self.alone[pair]);
         let (own, window) = (&centred[rows.clone()], self.unit_window(pair, rows));
         // Among many units, some would otherwise get far too small a variance by chance.
-        self.unit_correction(*k) * long_run(own, window).max(dot(own, own))
+        self.unit_correction(*k, rows.len(), window) * long_run(own, window).max(dot(own, own))
     }
 
     fn episodes(&self, observed: &Observed, calibration: &Calibration) -> Vec<Episode> {

@@ -28,8 +28,9 @@ pub(super) fn choose(
     let balanced = CENTRE * (memory(moments, coordinates, runtime)? * n).sqrt();
     // The floor covers memory in the products that neither residual shows alone.
     let centre = balanced.max(n.cbrt() / 2.0);
+    let longest = (n / 4.0).min(one_unit(moments) as f64);
     let grid: Vec<usize> = (-GRID_REACH..=GRID_REACH)
-        .map(|step| (centre * GRID_RATIO.powi(step)).round().clamp(1.0, n / 4.0) as usize)
+        .map(|step| (centre * GRID_RATIO.powi(step)).round().clamp(1.0, longest) as usize)
         .collect();
     let log_variances = log_variances(moments, coordinates, &grid, runtime)?;
     let volatilities = log_variances.windows(3).map(|near| {
@@ -41,12 +42,18 @@ pub(super) fn choose(
     Ok(grid[1 + first_minimiser(volatilities)])
 }
 
+/// In a panel, a longer window would meet the same periods again in the next unit.
+fn one_unit(moments: &Moments) -> usize {
+    moments.absorbed.panel.as_ref().map_or(moments.rows(), |panel| panel.usual_length())
+}
+
 /// The longest memory q among the coordinates.
 ///
 /// It is read from each residual's own autocorrelations, which dependence between X and Y
 /// hardly moves.
 fn memory(moments: &Moments, coordinates: &[Coordinate], runtime: &Runtime) -> Result<f64> {
     let rows = moments.rows();
+    let lags = (rows / 4).min(one_unit(moments) / 2);
     let plain = |coordinate: &Coordinate| moments.coordinates[coordinate.pair].series;
     let mut used = vec![false; moments.series.len()];
     for series in coordinates.iter().flat_map(|own| [own.series, plain(own)].concat()) {
@@ -54,7 +61,7 @@ fn memory(moments: &Moments, coordinates: &[Coordinate], runtime: &Runtime) -> R
     }
     let shapes = runtime.map(used.len(), |series| {
         let values = &moments.series[series];
-        let shape = || (autocorrelations(values, rows / 4), skewness(values));
+        let shape = || (autocorrelations(values, lags), skewness(values));
         Ok(if used[series] { shape() } else { Default::default() })
     })?;
     let memory = |[x, y]: [usize; 2]| pair_memory(&shapes[x].0, &shapes[y].0, rows as f64);

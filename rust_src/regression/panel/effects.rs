@@ -22,8 +22,12 @@ pub(super) struct Basis(Vec<Vec<f64>>);
 impl Basis {
     const LINES: usize = 2;
 
+    pub fn empty() -> Self {
+        Self(Vec::new())
+    }
+
     fn of_lines(panel: &Panel, rows: Range<usize>) -> Self {
-        let (ticks, mut basis) = (Vec::from_iter(panel.ticks(rows)), Self(Vec::new()));
+        let (ticks, mut basis) = (Vec::from_iter(panel.ticks(rows)), Self::empty());
         basis.add(vec![1.0; ticks.len()]);
         basis.add(ticks.iter().map(|tick| tick - ticks[0]).collect());
         basis
@@ -112,16 +116,34 @@ impl<'a> Effects<'a> {
         logs.into_iter().map(|log| (kept * (centre - log)).exp()).collect()
     }
 
-    /// Adds `terms` to each unit that would keep half its rows. Returns whether any got some.
-    pub fn add_where_room(&mut self, terms: &[Vec<f64>]) -> bool {
+    /// Adds `terms` to each unit while they fill at most this `share` of its rows. Returns whether
+    /// any got some.
+    pub fn add_where_room(&mut self, terms: &[Vec<f64>], share: f64) -> bool {
         let mut added = false;
         for (basis, rows) in self.bases.iter_mut().zip(&self.panel.units) {
-            if !terms.is_empty() && 2 * (basis.len() + terms.len()) <= rows.len() {
-                terms.iter().for_each(|term| basis.add(term[rows.clone()].to_vec()));
+            for term in terms
+                .iter()
+                .take(((share * rows.len() as f64) as usize).saturating_sub(basis.len()))
+            {
+                basis.add(term[rows.clone()].to_vec());
                 added = true;
             }
         }
         added
+    }
+
+    /// Fits the units' other terms again, to `shocks`, after the same `filter`. Persistent noise
+    /// leaves large errors in their first fit, which filtering lays bare in X and Y at once.
+    pub fn refit_filtered(&self, shocks: &mut [f64], filter: &dyn Fn(&[f64]) -> Vec<f64>) {
+        let mut filtered = Vec::from_iter(self.bases.iter().map(|_| Basis::empty()));
+        for nth in 0..self.bases.iter().map(|basis| basis.others().len()).max().unwrap_or(0) {
+            let mut terms = vec![0.0; shocks.len()];
+            self.each_unit(&mut terms, |unit, own| {
+                self.bases[unit].others().get(nth).inspect(|term| own.copy_from_slice(term));
+            });
+            self.each_unit(&mut filter(&terms), |unit, own| filtered[unit].add(own.to_vec()));
+        }
+        self.each_unit(shocks, |unit, own| remove(filtered[unit].terms(), own));
     }
 
     pub fn drop_periods(&mut self) {

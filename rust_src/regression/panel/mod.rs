@@ -41,8 +41,11 @@ const SUSPECT_WITH_LAGS: f64 = 3.0;
 const CLEAR: f64 = 4.0;
 /// With this few units, the periods' effects cost so much that they need evidence.
 const FEW_UNITS: usize = 4;
+const ROUNDING: f64 = 1e-7;
 /// The rounds in which each column may add a factor.
 const MOST_FACTORS: usize = 3;
+/// The share of a unit's rows that they may fill, which leaves room for its slopes.
+const FACTORS_SHARE: f64 = 0.4;
 /// Searched terms are held in memory, up to this many values.
 const MOST_VALUES: usize = 40_000_000;
 /// The bias that a unit's in-sample terms may leave beside lags, in rows' worth of products.
@@ -198,6 +201,10 @@ impl<'a> Model<'a> {
             let coefficients = slopes.coefficients(&rest);
             let mut residual = less(rest, &terms, &coefficients);
             effects.unweigh(&mut residual);
+            // Rounding errors have structure too, which must not be searched.
+            if root_mean_square(&residual) < ROUNDING {
+                residual.fill(0.0);
+            }
             Ok((less(tested[column].clone(), &shared.terms, &coefficients), residual))
         })?;
         self.rank = slopes.rank();
@@ -287,10 +294,7 @@ impl<'a> Model<'a> {
         } else {
             add_searched_terms(&mut self.effects, &self.residuals, &self.z, &setting)?
         };
-        // Some units show something by chance.
-        if units > 1 && 4 * units > self.effects.bases.len() {
-            self.findings.push(Finding::OwnTerms { units });
-        }
+        self.findings.extend(units.map(|units| Finding::OwnTerms { units }));
         self.refit()
     }
 
@@ -303,7 +307,7 @@ impl<'a> Model<'a> {
             let mut found = residuals.iter().zip(&factors).filter(|(_, factor)| factor.is_some());
             let clear = found.any(|(residual, _)| shows_in_shocks(panel, residual));
             let factors = Vec::from_iter(factors.iter().flatten().map(|f| self.effects.on_rows(f)));
-            if !self.effects.add_where_room(&factors) {
+            if !self.effects.add_where_room(&factors, FACTORS_SHARE) {
                 break;
             }
             if clear && !self.findings.contains(&Finding::OwnLoadings) {
@@ -393,7 +397,12 @@ impl<'a> Model<'a> {
         normalize(&mut values, units.orientation());
         // Filtering the present would bring its past back in.
         let length = if timing == Some(false) { 0 } else { panel.usual_length() };
-        let shocks = Shocks::of_stacked(&values, length, design, self.setting.tuning);
+        let refit = |shocks: &mut [f64], filter: &dyn Fn(&[f64]) -> Vec<f64>| {
+            if timing.is_none() {
+                self.effects.refit_filtered(shocks, filter);
+            }
+        };
+        let shocks = Shocks::of_stacked(&values, length, refit, design, self.setting.tuning);
         Ok(Residual { values, weights: Some(weights), shocks: Some(Arc::new(shocks)), absorbed })
     }
 }

@@ -18,8 +18,12 @@ use crate::regression::rows_needed;
 /// finds most of what it has.
 pub(super) const SEARCHED_UNIT: usize = 30;
 pub(super) const LONG_UNIT: usize = 60;
-/// Of more long units than this, the others are searched only if a fifth of these show something.
+/// The share of short, persistent units in which the search finds something by chance.
+const BY_CHANCE: f64 = 0.15;
+/// Among many units, the others are searched only if this many show more than that.
 const SAMPLED_UNITS: usize = 40;
+/// The share of a unit's rows that its terms may take.
+const FULLEST: f64 = 0.7;
 
 /// Gives every unit that has room a slope of its own on each of `terms`, if together they explain
 /// one of the `residuals` by this many `deviations` more than chance. Returns by how many they do.
@@ -30,7 +34,7 @@ pub(super) fn add_own_slopes(
     deviations: f64,
 ) -> f64 {
     let (panel, before) = (effects.panel, Vec::from_iter(effects.bases.iter().map(|b| b.len())));
-    effects.add_where_room(terms);
+    effects.add_where_room(terms, FULLEST);
     let evidence = |residual: &Vec<f64>| {
         let even = evened(panel, residual);
         let (memory, mut excess, mut variance) = (persistence(panel, &even), 0.0, 1e-9);
@@ -52,13 +56,13 @@ pub(super) fn add_own_slopes(
 }
 
 /// Gives each long unit what the sieve finds in its `residuals`, given time and `z`. Returns in how
-/// many units that was clear.
+/// many units that was clear, if in more than chance explains.
 pub(super) fn add_searched_terms(
     effects: &mut Effects<'_>,
     residuals: &[Vec<f64>],
     z: &[Vec<f64>],
     setting: &Setting<'_>,
-) -> Result<usize> {
+) -> Result<Option<usize>> {
     let (panel, Setting { hints, tuning, runtime, .. }) = (effects.panel, *setting);
     let search = |rows: Range<usize>| {
         let timeline = panel.timeline(rows.clone())?;
@@ -85,14 +89,18 @@ pub(super) fn add_searched_terms(
     let long = Vec::from_iter((0..panel.units.len()).filter(is_long));
     if long.len() > 2 * SAMPLED_UNITS {
         let sample = Vec::from_iter(long.iter().copied().step_by(long.len() / SAMPLED_UNITS));
-        if 5 * clear(&search_all(&sample)?) < sample.len() {
-            return Ok(0);
+        if (clear(&search_all(&sample)?) as f64) < BY_CHANCE * sample.len() as f64 {
+            return Ok(None);
         }
     }
     let found = search_all(&long)?;
-    let count = clear(&found);
+    // Some units show something by chance, and in a short one that takes much of a link away.
+    let chance = BY_CHANCE * long.len() as f64 + 0.9 * (long.len() as f64).sqrt();
+    let count = Some(clear(&found)).filter(|&count| count as f64 > chance);
     for (unit, chosen) in long.into_iter().zip(found) {
-        chosen.terms.into_iter().for_each(|term| effects.bases[unit].add(term));
+        if count.is_some() || panel.units[unit].len() >= LONG_UNIT || !hints.periods.is_empty() {
+            chosen.terms.into_iter().for_each(|term| effects.bases[unit].add(term));
+        }
     }
     Ok(count)
 }
