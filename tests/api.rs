@@ -56,6 +56,29 @@ fn a_shared_special_day_is_dependence_until_the_calendar_is_given() {
 }
 
 #[test]
+fn units_in_any_order_get_their_own_levels() {
+    let (rows, options) = (600, Options::default());
+    let entity = Array1::from_shape_fn(rows, |row| row * row / 7 % 20);
+    let level = Array2::from_shape_fn((rows, 1), |(row, _)| entity[row] as f64);
+    let [x, y] = [1, 2].map(|seed| &level + noise(seed, rows, 1));
+    let given = Given { entity: Some(entity.view()), ..Given::default() };
+    let test = |y: &Array2<f64>, given: &Given<'_>| {
+        independence_test(x.view(), y.view(), given.clone(), &options).unwrap().outcome
+    };
+    let apart = test(&y, &given);
+    assert!(apart.pvalue > 0.001 && apart.units.len() > 1);
+    assert!(test(&(&y + &x), &given).pvalue < 1e-4);
+    let lagged =
+        dgcm::granger_test(x.view(), y.view(), given.clone(), dgcm::Lags::UpTo(1), &options);
+    assert!(lagged.unwrap().outcome.pvalue > 0.001);
+
+    let time = Array1::zeros(rows);
+    let repeated = Given { time: Some(time.view()), ..given };
+    let error = independence_test(x.view(), y.view(), repeated, &options).unwrap_err();
+    assert!(matches!(error, Error::InvalidOption { name: "time", .. }));
+}
+
+#[test]
 fn threads_and_memory_layout_do_not_change_the_outcome() {
     let data = noise(3, 500, 5);
     let test = |data: &Array2<f64>| {

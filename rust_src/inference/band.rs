@@ -49,14 +49,17 @@ impl Band {
     }
 
     /// A lag beyond the filters' `reach` cannot leak into lag 0, so the search stops near there.
+    /// `crowding` multiplies the variance of a score, for units that move together.
     pub fn find(
         series: [Series<'_>; 2],
         weights: &Sides,
         reach: usize,
         segments: &Segments,
+        crowding: f64,
     ) -> Self {
+        let score = |later, earlier, lag| score(later, earlier, lag, segments) / crowding.sqrt();
         let mut band = Self::fading(weights, 0.0);
-        let at_once = score(series[0].shocks, series[1].shocks, 0, segments);
+        let at_once = score(series[0].shocks, series[1].shocks, 0);
         band.evidence[0][0] = weights[0][0] * at_once;
         for side in 0..2 {
             let (later, earlier) = (series[side], series[1 - side]);
@@ -65,7 +68,7 @@ impl Band {
                 if lag > 2 * last + reach + LOOKAHEAD {
                     break;
                 }
-                let score = score(later.shocks, earlier.shocks, lag, segments);
+                let score = score(later.shocks, earlier.shocks, lag);
                 let relevant = weight.abs() > RELEVANT * weights[0][0].abs();
                 band.evidence[side][lag] = weight * score;
                 (run, run_variance) = (run + weight * score, run_variance + weight * weight);

@@ -6,16 +6,19 @@
 
 use crate::data::Panel;
 use crate::math::distributions::student_quantile;
-use crate::math::sums::{dot, sum, window_sums};
+use crate::math::sums::{dot, mean, sum, window_sums};
 
 /// Between these ratios the units come to act as one series, which is safe only uncentred.
 const AS_ONE: (f64, f64) = (1.5, 3.5);
 /// As in the rule for one series, with the periods' own memory.
 const WINDOW_FOR_MEMORY: f64 = 0.8;
+/// The excess that is put down to chance, times the root of the windows: half its deviation.
+const CHANCE: f64 = 0.6;
 const ENOUGH_UNITS: f64 = 12.0;
 
-/// `window` is that of the stacked rows, and `known` the excess that the fit itself causes.
-pub(super) fn design_effect(
+/// What it adds to the variance of the sum. `window` is that of the stacked rows, and `known` the
+/// factor by which the fit itself raises that.
+pub(super) fn between_units(
     panel: &Panel,
     products: &[f64],
     sizes: &[f64],
@@ -37,16 +40,26 @@ pub(super) fn design_effect(
     let estimate = ratio(&by_period) * pieces / (pieces - 1.0);
     let doubt = (student_quantile(0.05, 1.5 * pieces - 1.0) / 1.96).powi(2);
     let as_one = ((estimate - AS_ONE.0) / (AS_ONE.1 - AS_ONE.0)).clamp(0.0, 1.0);
-    (1.0 + f64::max(doubt * (estimate - 1.0), as_one * (ratio(&whole) - 1.0))).clamp(1.0, 1e12)
+    let beyond_chance = estimate - 1.0 - CHANCE / pieces.sqrt();
+    within * f64::max(doubt * beyond_chance, as_one * (ratio(&whole) - 1.0)).clamp(0.0, 1e12)
 }
 
-/// Likewise for a memory that outlasts the `window`, as that which a unit's own terms leave. The
+/// Roughly the factor by which it raises that of products of shocks, at any lag. It is read a row apart, where
+/// a link at the same time does not show.
+pub(super) fn crowding(panel: &Panel, [x, y]: [&[f64]; 2]) -> f64 {
+    let products = Vec::from_iter(x.iter().zip(&y[1..]).map(|(x, y)| x * y));
+    let centre = mean(&products);
+    let by_period = panel.period_sums(products.iter().map(|product| product - centre));
+    (dot(&by_period, &by_period) / dot(&products, &products).max(f64::MIN_POSITIVE)).max(1.0)
+}
+
+/// The like of [`between_units`] for a memory that outlasts the `window`, as that which a unit's own terms leave. The
 /// sums over whole units show it, if there are enough of them.
-pub(super) fn memory_effect(panel: &Panel, products: &[f64], sizes: &[f64], window: usize) -> f64 {
+pub(super) fn beyond_window(panel: &Panel, products: &[f64], sizes: &[f64], window: usize) -> f64 {
     let (centred, units) = (centred(products, sizes), panel.units.len() as f64);
     let whole: f64 = panel.units.iter().map(|rows| sum(&centred[rows.clone()]).powi(2)).sum();
-    let ratio = whole * units / (units - 1.0) / long_run(&centred, window).max(f64::MIN_POSITIVE);
-    1.0 + (ratio - 1.0).max(0.0) * (units / ENOUGH_UNITS).min(1.0)
+    let excess = whole * units / (units - 1.0) - long_run(&centred, window);
+    excess.max(0.0) * (units / ENOUGH_UNITS).min(1.0)
 }
 
 fn centred(products: &[f64], sizes: &[f64]) -> Vec<f64> {

@@ -107,8 +107,14 @@ impl Moments {
             let columns = self.coordinates[pair].series;
             let values = columns.map(|column| &own(column).unwrap_or(&self.series[column])[..]);
             let [x, y] = columns.map(|column| shocks[column].as_deref());
-            Ok(x.zip(y)
-                .map(|sides| ShortRun::worth_testing(values, sides.into(), self.uncorrelated)))
+            Ok(x.zip(y).map(|sides| {
+                ShortRun::worth_testing(
+                    values,
+                    sides.into(),
+                    self.uncorrelated,
+                    self.absorbed.panel.as_deref(),
+                )
+            }))
         })?;
         let mut places = vec![None; shocks.len()];
         for (pair, short_runs) in short_runs.into_iter().enumerate() {

@@ -5,7 +5,8 @@
 //! being correlated, so it has the same mean and far less variance.
 
 use super::band::{Band, Series, Sides};
-use crate::data::Segments;
+use super::design_effect::crowding;
+use crate::data::{Panel, Segments};
 use crate::math::sums::dot;
 use crate::regression::Shocks;
 
@@ -44,7 +45,12 @@ impl ShortRun {
     ///
     /// If the null holds at `every_lag`, as Granger's does, no lag can undo another, and any
     /// weights will do. They are then X's last shock, and its last few for an effect that builds up.
-    pub fn worth_testing(shocks: [&[f64]; 2], sides: [&Shocks; 2], every_lag: bool) -> Vec<Self> {
+    pub fn worth_testing(
+        shocks: [&[f64]; 2],
+        sides: [&Shocks; 2],
+        every_lag: bool,
+        panel: Option<&Panel>,
+    ) -> Vec<Self> {
         let [x, y] = sides;
         let near = sides.map(|side| &side.response[..side.response.len().min(side.horizon)]);
         let variances = near.map(|near| dot(near, near));
@@ -67,7 +73,8 @@ impl ShortRun {
         } else {
             let kept = near.map(|near| near.get(1).copied().unwrap_or(0.0));
             let series = [0, 1].map(|side| Series { shocks: shocks[side], kept: kept[side] });
-            vec![Band::find(series, &weights, x.reach.max(y.reach), &x.segments)]
+            let crowding = panel.map_or(1.0, |panel| crowding(panel, shocks));
+            vec![Band::find(series, &weights, x.reach.max(y.reach), &x.segments, crowding)]
         };
 
         // Each parameter of a filter took some of the products' variance.

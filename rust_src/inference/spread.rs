@@ -5,7 +5,7 @@
 //! So the products are centred only as far as the uncentred sums already show a clear link.
 
 use super::correction::{Correction, for_terms};
-use super::design_effect::{design_effect, memory_effect};
+use super::design_effect::{between_units, beyond_window};
 use super::moments::{Coordinate, Moments};
 use super::outcome::Effect;
 use crate::math::distributions::student_quantile;
@@ -45,12 +45,11 @@ impl Spread {
         let (a, b) = (window_sums(&products, window), window_sums(&sizes, window));
         let [plain, across, sized] = [dot(&a, &a), dot(&a, &b), dot(&b, &b)];
         if let Some(panel) = &moments.absorbed.panel {
-            let mut effect = design_effect(panel, &products, &sizes, window, for_terms(moments));
+            let known = for_terms(moments);
+            correction.beyond_windows = between_units(panel, &products, &sizes, window, known);
             if !moments.uncorrelated {
-                effect *= memory_effect(panel, &products, &sizes, window);
+                correction.beyond_windows += beyond_window(panel, &products, &sizes, window);
             }
-            let centred = plain - correlation * (2.0 * across - correlation * sized);
-            correction.beyond_windows = (effect - 1.0) * centred.max(0.0);
         }
         let corrected = |variance: f64| variance * correction.of(variance);
 

@@ -106,7 +106,9 @@ class Clock:
     @classmethod
     def from_plain(cls, data: Plain) -> Clock:
         if "periods" in data:
-            return cls.of_panel(**data | {"periods": cls.from_plain(data["periods"])})
+            return cls.of_panel(
+                cls.from_plain(data["periods"]), data["period"], data["unit"], data["names"]
+            )
         stamps = data["stamps"]
         return cls.of_stamps(Stamps(**stamps)) if stamps else cls.of_rows(len(data["ticks"]))
 

@@ -113,9 +113,16 @@ class Source:
         labels = leader._index if order is None else leader._index[order]
         if labels.nlevels > self._index.nlevels == 1:
             # A series over times alone, or units alone, applies to every row that has them.
-            levels = map(labels.get_level_values, range(labels.nlevels))
-            matches = [self._index.get_indexer(level) for level in levels]
-            return np.asarray(max(matches, key=lambda rows: int(np.sum(rows >= 0))))
+            levels = [labels.get_level_values(i) for i in range(labels.nlevels)]
+            named = [one for one in levels if one.name is not None and one.name == self._index.name]
+            labels, *others = (
+                named or [one for one in levels if one.isin(self._index).any()] or levels[:1]
+            )
+            if others:
+                raise ValueError(
+                    f"the index of {self.role} could be either level of {leader.role}; name it "
+                    "after one of them, with rename_axis()"
+                )
         return np.asarray(self._index.get_indexer(labels))
 
     def index_levels(self) -> list[tuple[Hashable, Any]]:
@@ -165,13 +172,12 @@ def is_plain_index(holder: object) -> bool:
 
 def one_table(data: Any) -> tuple[Any, Array | None]:
     """A list or dict of tables end to end, and each row's table; anything else as it is."""
-    named = (
-        data
-        if isinstance(data, Mapping)
-        else dict(enumerate(data))
-        if isinstance(data, list | tuple)
-        else {}
-    )
+    if isinstance(data, list | tuple):
+        named = dict(enumerate(data))
+    elif isinstance(data, dict) and all(hasattr(table, "columns") for table in data.values()):
+        named = data
+    else:
+        return data, None
     tables = list(named.values())
     if not tables or not all(len(getattr(table, "shape", ())) == 2 for table in tables):
         return data, None

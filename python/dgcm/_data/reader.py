@@ -39,7 +39,7 @@ class Reader:
         data, tables = one_table(data)
         if tables is not None and entity is not None:
             raise ValueError("each table in data is a unit already, so entity= has no use")
-        self._entity = entity if tables is None else tables
+        self._entity: Any = entity if tables is None else tables
         self._data = None if data is None else Source(in_long_form(data, entity), "data")
         index = self._data and self._data.index_named(time)
         self._time = time if index is None else index

@@ -45,6 +45,7 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
     _kind = "adapters.tigramite.DGCM"
     measure = "dgcm"
     two_sided = True
+    dataframe: Any
     # With several data sets: that of each row, and the lag of each column.
     _panel: tuple[Array, list[int]] | None = None
 

@@ -26,8 +26,9 @@ const SHORTEST_TESTED: usize = 20;
 const MOST_UNIT_STEPS: usize = 4_000_000;
 /// Set by simulation: the windows, and the rows, at which the variance of one of ten units doubles.
 const SMALL_SAMPLE: (f64, f64) = (8.0, 30.0);
-/// The share of a level of 5% that goes to the units alone.
+/// The share of a level of 5% that goes to the units alone, from this many rows on.
 const UNIT_SHARE: f64 = 0.25;
+const FULL_UNIT: f64 = 150.0;
 /// The squared z-score at which the centring of a unit begins.
 const CLEAR: f64 = 2.5;
 
@@ -102,7 +103,8 @@ impl<'a> ByPeriod<'a> {
         // The largest partial sum passes a bar twice as often as the last one.
         let bar =
             |level: f64| invert_tail(two_sided_tail, 0.025 * level / moments.pairs.len() as f64);
-        let unit_weight = bar(1.0 - UNIT_SHARE) / bar(UNIT_SHARE / tested.len().max(1) as f64);
+        let share = UNIT_SHARE * (panel.usual_length() as f64 / FULL_UNIT).min(1.0);
+        let unit_weight = bar(1.0 - share) / bar(share / tested.len().max(1) as f64);
         let (scans, alone) = (statistic == Statistic::Scan, alone.collect());
         Self { moments, spreads, panel, split, blocks, scans, alone, tested, unit_weight }
     }

@@ -10,9 +10,27 @@ use crate::math::sums::{dot, normalize};
 const ROUNDS: usize = 15;
 /// How far a factor must exceed the largest that noise would show.
 const CLEAR: f64 = 1.25;
+/// Below this, its shocks are not worth a look.
+const FAINT: f64 = 0.6;
 
-/// The first principal component over the periods, if it stands out from chance.
-pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<Vec<f64>> {
+/// The first principal component over the periods, if it stands out from chance, and whether it
+/// also does among the shocks. Independent random walks seem to have factors, but their steps do not.
+pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<(Vec<f64>, bool)> {
+    let (factor, strength) = component(panel, residual);
+    if strength < FAINT {
+        return None;
+    }
+    let (memory, mut shocks) = (persistence(panel, residual), residual.to_vec());
+    for rows in &panel.units {
+        (rows.start + 1..rows.end).for_each(|row| shocks[row] -= memory * residual[row - 1]);
+        shocks[rows.start] = 0.0;
+    }
+    let in_shocks = component(panel, &shocks).1 > CLEAR;
+    (in_shocks || strength > CLEAR).then_some((factor, in_shocks))
+}
+
+/// The component, and its variance as a multiple of the largest that noise would show.
+fn component(panel: &Panel, residual: &[f64]) -> (Vec<f64>, f64) {
     let even = evened(panel, residual);
     // Unlike the mean, which the periods' effects took, this has a share of any factor.
     let mut factor = panel.period_sums(even.iter().map(|value| value.powi(3)));
@@ -35,17 +53,7 @@ pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<Vec<f64>
     // The edge of Marchenko and Pastur's law, for what the effects and the memory leave of the rows.
     let (rows, memory) = (panel.rows() as f64, persistence(panel, &even));
     let units = (rows / panel.periods.rows() as f64 - 1.0).max(1.0);
-    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory, memory);
+    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory.abs(), 1.0);
     let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
-    (explained / rows > CLEAR * chance).then_some(factor)
-}
-
-/// Independent random walks seem to have factors too, but their steps do not.
-pub(super) fn shows_in_shocks(panel: &Panel, residual: &[f64]) -> bool {
-    let (memory, mut shocks) = (persistence(panel, residual), residual.to_vec());
-    for rows in &panel.units {
-        (rows.start + 1..rows.end).for_each(|row| shocks[row] -= memory * residual[row - 1]);
-        shocks[rows.start] = 0.0;
-    }
-    leading_factor(panel, &shocks).is_some()
+    (factor, explained / rows / chance)
 }

@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 use self::common::{keepers, period_noise};
 use self::effects::Effects;
-use self::evidence::{evened, of_period_effects};
-use self::factors::{leading_factor, shows_in_shocks};
+use self::evidence::{evened, of_period_effects, persistence};
+use self::factors::leading_factor;
 use self::own_terms::{LONG_UNIT, SEARCHED_UNIT, add_own_slopes, add_searched_terms};
 use self::scale::unit_weights;
 use self::slopes::{Slopes, less};
@@ -41,6 +41,8 @@ const SUSPECT_WITH_LAGS: f64 = 3.0;
 const CLEAR: f64 = 4.0;
 /// With this few units, the periods' effects cost so much that they need evidence.
 const FEW_UNITS: usize = 4;
+/// The autocorrelation from which a residual is not white.
+const MEMORY: f64 = 0.15;
 const ROUNDING: f64 = 1e-7;
 /// The rounds in which each column may add a factor.
 const MOST_FACTORS: usize = 3;
@@ -105,6 +107,11 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     model.find_factors()?;
     model.find_shared_curves(lagged)?;
     model.find_own_terms(lagged)?;
+    // Deviations from the later rows would leave little of a present that has a memory. Its
+    // shocks are then not what is tested, and they are what the short-panel bias comes from.
+    let present = model.residuals.iter().zip(past).filter(|(_, past)| !**past);
+    let remembers = |rest: &Vec<f64>| persistence(panel, &evened(panel, rest)) > MEMORY;
+    let lagged = lagged && !present.map(|(rest, _)| rest).all(remembers);
     let kept = model.period_noise(&keeps)?;
     let absorbed = Arc::new(model.absorbed(panel, lagged));
     let residuals = match lagged {
@@ -304,9 +311,9 @@ impl<'a> Model<'a> {
             let residuals = &self.residuals;
             let factors =
                 runtime.map(residuals.len(), |c| Ok(leading_factor(panel, &residuals[c])))?;
-            let mut found = residuals.iter().zip(&factors).filter(|(_, factor)| factor.is_some());
-            let clear = found.any(|(residual, _)| shows_in_shocks(panel, residual));
-            let factors = Vec::from_iter(factors.iter().flatten().map(|f| self.effects.on_rows(f)));
+            let clear = factors.iter().flatten().any(|&(_, in_shocks)| in_shocks);
+            let factors =
+                Vec::from_iter(factors.iter().flatten().map(|(f, _)| self.effects.on_rows(f)));
             if !self.effects.add_where_room(&factors, FACTORS_SHARE) {
                 break;
             }

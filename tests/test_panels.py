@@ -1,0 +1,226 @@
+"""Several units over time: every way to pass them, and what is and is not a link."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xarray as xr
+from matplotlib import pyplot
+from scipy import stats
+from sklearn.linear_model import LinearRegression
+from tigramite.data_processing import DataFrame
+from tigramite.pcmci import PCMCI
+
+import dgcm
+from dgcm.adapters.tigramite import DGCM
+from scenarios.panels import LINKS, NULLS, confounded, dynamic, long, rejects
+
+KEYS = {"entity": "unit", "time": "t"}
+
+
+@pytest.fixture
+def panel(rng):
+    data = confounded(rng, 6, 40, 0.3)
+    names = np.array(["at", "be", "ch", "de", "es", "fr"])
+    return data.assign(unit=names[data.unit], t=pd.to_datetime((1980 + data.t).astype(str)))
+
+
+def test_level(rng):
+    runs = 25
+    counts = {name: sum(rejects(case, rng) for _ in range(runs)) for name, case in NULLS.items()}
+    assert max(counts.values()) <= 7, counts
+    assert sum(counts.values()) <= stats.binom.ppf(0.999, runs * len(counts), 0.05), counts
+
+
+@pytest.mark.parametrize("name", LINKS)
+def test_power(rng, name):
+    assert sum(rejects(LINKS[name], rng) for _ in range(24)) >= 12
+
+
+def test_every_form_gives_one_answer(panel):
+    indexed, wide = panel.set_index(["unit", "t"]), panel.set_index(["t", "unit"]).to_xarray()
+    frames = {name: one.drop(columns="unit").set_index("t") for name, one in panel.groupby("unit")}
+    arrays = [panel[name].to_numpy() for name in "xyz"]
+    yearly = panel.assign(year=panel.t.dt.year).drop(columns="t")
+
+    def named(data, **keys):
+        return dgcm.independence_test("x", "y", "z", data=data, **keys)
+
+    results = [
+        named(panel.sample(frac=1, random_state=0), **KEYS),
+        named(panel, entity="unit"),
+        named(panel.set_index("t"), entity="unit"),
+        named(panel.set_index("unit"), entity="unit"),
+        named(indexed),
+        named(indexed.swaplevel().sort_index()),
+        named(indexed, **KEYS),
+        named(pl.from_pandas(panel), entity="unit"),
+        named(yearly.sort_values(["year", "unit"]), entity="unit"),
+        named(yearly.set_index(["unit", "year"])),
+        named(frames),
+        named(list(frames.values())),
+        named([pl.from_pandas(one.reset_index()) for one in frames.values()]),
+        named(wide, entity="unit"),
+        dgcm.independence_test(wide.x, wide.y.T, wide.z, entity="unit"),
+        dgcm.independence_test(indexed.x, indexed.y[::-1], indexed.z),
+        dgcm.independence_test(*arrays, entity=panel.unit.to_numpy(), time=panel.t.to_numpy()),
+        dgcm.independence_test(*arrays, entity=list(panel.unit)),
+        dgcm.independence_test(0, 1, 2, data=[one.to_numpy() for one in frames.values()]),
+    ]
+    expected = named(panel, **KEYS)
+    assert (expected.n_obs, len(expected.units)) == (240, 6)
+    assert [one.statistic for one in results] == pytest.approx([expected.statistic] * len(results))
+
+
+def test_the_result_speaks_of_the_users_units_and_times(panel):
+    result = dgcm.independence_test("x", "y", "z", data=panel[::-1], **KEYS)
+    assert list(result.entities) == list(panel.unit)
+    assert list(result.times) == list(panel.t)
+    assert {unit.name for unit in result.units} == set(panel.unit)
+    assert "period effects" in result.findings
+    assert "in every unit" in str(result)
+    assert "240 used in 6 units" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("change", "keys", "message"),
+    [
+        (lambda d: d, {}, "entity="),
+        (lambda d: d, {"entity": "country"}, "no column 'country'"),
+        (lambda d: d, {"entity": [1, 2, 3]}, "a label for each of 240 rows"),
+        (lambda d: d.assign(unit=d.unit.mask(d.index == 7)), KEYS, "missing at row 7"),
+        (lambda d: pd.concat([d, d[45:46]]), KEYS, "unit be has the time 1985"),
+        (lambda d: d.assign(year=d.t.dt.year).drop(columns="t")[::-1], {"entity": "unit"}, "time="),
+        (lambda d: [d[:40], d[40:80].drop(columns="z")], {}, "same columns"),
+        (lambda d: [d[:40], d[40:80]], {"entity": "unit"}, "a unit already"),
+    ],
+)
+def test_doubtful_input_is_refused(panel, change, keys, message):
+    with pytest.raises(ValueError, match=message):
+        dgcm.independence_test("x", "y", data=change(panel), **keys)
+
+
+def test_one_unit_is_a_single_series(panel):
+    one = panel[:40]
+    with_unit = dgcm.independence_test("x", "y", data=one, **KEYS)
+    assert with_unit.statistic == dgcm.independence_test("x", "y", data=one).statistic
+
+
+def test_no_lag_crosses_a_unit_or_a_gap(panel):
+    result = dgcm.independence_test(dgcm.lag("x"), "y", data=panel.drop(index=[50, 51]), **KEYS)
+    assert result.n_obs == 240 - 2 - 6 - 1
+
+
+def test_a_persistent_series_depends_on_its_own_past(rng):
+    data = dynamic(rng, 30, 25, phi=0.7)
+    assert dgcm.independence_test(dgcm.lag("y"), "y", data=data, **KEYS).pvalue < 1e-3
+
+
+def test_units_seen_on_different_days_keep_their_lags(rng):
+    data = dynamic(rng, 6, 60, 0.5)
+    data["t"] = pd.Timestamp("2020") + pd.to_timedelta(7 * data.t + data.unit, "D")
+    assert dgcm.granger_test("x", "y", data=data, **KEYS).pvalue < 1e-3
+
+
+def test_a_list_of_runs_uses_nearly_every_row(rng):
+    runs = [dynamic(rng, 1, rows, 0.5)[["x", "y"]] for rows in (150, 220, 310)]
+    result = dgcm.granger_test("x", "y", data=runs)
+    assert result.pvalue < 1e-4
+    assert 660 <= result.n_obs <= 677
+
+
+def test_the_units_that_carry_a_link_are_named_with_their_signs(rng):
+    slopes = np.array([0, 0, 0.7, 0, 0, -0.7, 0, 0])[:, None]
+    result = dgcm.independence_test("x", "y", "z", data=confounded(rng, 8, 200, slopes), **KEYS)
+    assert result.reject
+    assert {one.name: one.correlation > 0 for one in result.significant_units} == {
+        2: True,
+        5: False,
+    }
+
+
+def test_a_series_that_all_units_share_stays_testable(rng):
+    price = pd.Series(rng.standard_normal(80), name="price").rename_axis("t")
+    data = long(x=rng.standard_normal((10, 80)) + price.to_numpy()).set_index(["unit", "t"])
+    assert dgcm.independence_test(price, data.x).pvalue < 1e-3
+    with pytest.raises(dgcm.UntestableError, match="same for all units"):
+        dgcm.independence_test(price[:12], data.x)
+    with pytest.raises(ValueError, match="either level"):
+        dgcm.independence_test(price.rename_axis(None), data.x)
+
+
+def test_a_trait_of_the_units_has_no_noise(panel):
+    data = panel.assign(x=panel.groupby("unit").x.transform("mean"))
+    with pytest.warns(dgcm.NoNoiseWarning, match="the unit and time"):
+        assert dgcm.independence_test("x", "y", data=data, **KEYS).pvalue == 1
+
+
+def test_a_scan_dates_an_episode_in_periods(rng):
+    data = confounded(rng, 15, 96, 0.6 * (np.arange(96) // 24 == 2))
+    episode = dgcm.independence_test("x", "y", "z", data=data, statistic="scan", **KEYS).episodes[0]
+    assert abs(episode.start - 48) <= 12
+    assert abs(episode.end - 71) <= 12
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"statistic": "sum"},
+        {"norm": 2},
+        {"standardize": False},
+        {"features": "nonlinear"},
+        {"regressor": LinearRegression()},
+        {"regressor": dgcm.Sieve(search=False, periods=[12], breaks=[20])},
+    ],
+    ids=lambda options: str(*options),
+)
+def test_every_option_finds_a_plain_link(rng, options):
+    data = confounded(rng, 12, 60, 0.6)
+    assert dgcm.independence_test("x", "y", "z", data=data, **KEYS, **options).pvalue < 0.01
+
+
+def test_every_method_takes_a_panel(rng):
+    data = dynamic(rng, 25, 30, 0.4).assign(w=rng.standard_normal(750))
+    table = dgcm.independence_table(data, **KEYS)
+    assert {name for row in table for name in (row.x, row.y)} == set("xyw")
+    stored = pickle.loads(pickle.dumps(table))
+    assert stored.result(0).pvalue == table[0].pvalue
+    assert pickle.loads(pickle.dumps(table.result(0))).units == table.result(0).units
+    graph = dgcm.discover(data, max_lag=1, **KEYS)
+    links = {(one.source, one.target, one.lag) for one in graph.links}
+    assert ("x", "y", 1) in links
+    assert dgcm.residual_test("x", "y", data=data, **KEYS).reject
+    indexed = data.set_index(["unit", "t"])
+    for features, entity in (indexed, None), (data, data.unit):
+        selector = dgcm.ConditionalSelector(0.01).fit(features[["x", "w"]], features.y, entity)
+        assert list(selector.get_support()) == [True, False]
+    with pytest.raises(ValueError, match="one series"):
+        dgcm.covariance_factors(indexed.x, indexed.y, 2)
+
+
+def test_tigramite_takes_several_data_sets(rng):
+    data = dynamic(rng, 30, 25, 0.4).assign(w=rng.standard_normal(750))
+    sets = {unit: one[["x", "y", "w"]].to_numpy()[unit % 4 :] for unit, one in data.groupby("unit")}
+    frame = DataFrame(
+        sets, analysis_mode="multiple", time_offsets={unit: unit % 4 for unit in sets}
+    )
+    graph = PCMCI(frame, DGCM()).run_pcmci(tau_max=1, pc_alpha=0.05, alpha_level=0.002)["graph"]
+    assert graph[0, 1, 1] == "-->"
+    assert not (graph[2, :2] != "").any()
+
+
+def test_plots(panel):
+    data = panel.assign(unit=panel.unit + " $_{")
+    result = dgcm.independence_test("x", "y", data=data, statistic="scan", **KEYS)
+    for figure in result.plot(), result.plot_residuals(), result.plot_units():
+        figure.canvas.draw()
+    assert {label.get_text() for label in figure.axes[0].get_yticklabels()} == set(data.unit)
+    pyplot.close("all")
+
+
+def test_xarray_keeps_its_labels(panel):
+    cube = xr.Dataset.from_dataframe(panel.set_index(["t", "unit"]))
+    result = dgcm.independence_test("x", "y", data=cube)
+    assert list(result.times) == list(panel.t)
