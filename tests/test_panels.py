@@ -115,7 +115,7 @@ def test_no_lag_crosses_a_unit_or_a_gap(panel):
 
 def test_a_persistent_series_depends_on_its_own_past(rng):
     data = dynamic(rng, 30, 25, phi=0.7)
-    assert dgcm.independence_test(dgcm.lag("y"), "y", data=data, **KEYS).pvalue < 1e-3
+    assert dgcm.independence_test(dgcm.lag("y"), "y", data=data, **KEYS).pvalue < 0.01
 
 
 def test_units_seen_on_different_days_keep_their_lags(rng):

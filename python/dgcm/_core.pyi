@@ -33,9 +33,11 @@ __all__ = [
     "available_threads",
     "check_size",
     "covariance_factors",
+    "fit_panel",
     "longest_lag",
     "rows_needed",
     "sieve_parts",
+    "wild_row",
 ]
 
 MAX_COLUMNS: int

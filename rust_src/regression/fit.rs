@@ -104,7 +104,7 @@ impl Regression {
             Some(leader) => search.following(&leader.choice)?,
             None => choose(search)?,
         };
-        Ok(Selection::Varying(Column { units, target, choice, rounding, switches }))
+        Ok(Selection::Varying(Box::new(Column { units, target, choice, rounding, switches })))
     }
 
     /// Likewise for many columns. `leaders` holds each one's leader, or its own number.

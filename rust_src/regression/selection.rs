@@ -11,7 +11,7 @@ use crate::error::Result;
 /// The costly half of a regression, which every test of this column on this design can share.
 pub(crate) enum Selection {
     Constant(f64),
-    Varying(Column),
+    Varying(Box<Column>),
 }
 
 pub(crate) struct Column {

@@ -53,7 +53,7 @@ fn component(panel: &Panel, residual: &[f64]) -> (Vec<f64>, f64) {
     // The edge of Marchenko and Pastur's law, for what the effects and the memory leave of the rows.
     let (rows, memory) = (panel.rows() as f64, persistence(panel, &even));
     let units = (rows / panel.periods.rows() as f64 - 1.0).max(1.0);
-    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory.abs(), 1.0);
+    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory, memory);
     let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
     (factor, explained / rows / chance)
 }

@@ -12,14 +12,21 @@ const ABSORBED: f64 = 1e-14;
 pub(super) struct Slopes<'a> {
     terms: &'a [Vec<f64>],
     normal: Swept,
-    /// The instruments, each term's coefficients on them, and the weight of plain least squares.
-    instruments: Option<(&'a [Vec<f64>], Vec<Vec<f64>>, f64)>,
+    first_stage: Option<FirstStage<'a>>,
+}
+
+struct FirstStage<'a> {
+    instruments: &'a [Vec<f64>],
+    /// Each term's coefficients on them.
+    stages: Vec<Vec<f64>>,
+    /// The weight of plain least squares.
+    share: f64,
 }
 
 impl<'a> Slopes<'a> {
     pub fn new(terms: &'a [Vec<f64>], level: Level) -> Self {
         let normal = solved(terms, |a, b| dot(&terms[a], &terms[b]), level);
-        Self { terms, normal, instruments: None }
+        Self { terms, normal, first_stage: None }
     }
 
     /// Two-stage least squares, with a `share` of plain least squares. That takes over where the
@@ -36,7 +43,7 @@ impl<'a> Slopes<'a> {
         let product =
             |a: usize, b: usize| dot(&stages[a], &moments[b]) + share * dot(&terms[a], &terms[b]);
         let normal = solved(terms, product, level);
-        Self { terms, normal, instruments: Some((instruments, stages, share)) }
+        Self { terms, normal, first_stage: Some(FirstStage { instruments, stages, share }) }
     }
 
     pub fn rank(&self) -> usize {
@@ -50,7 +57,7 @@ impl<'a> Slopes<'a> {
 
     pub fn coefficients(&self, target: &[f64]) -> Vec<f64> {
         let mut moments = products(self.terms, target);
-        if let Some((instruments, stages, share)) = &self.instruments {
+        if let Some(FirstStage { instruments, stages, share }) = &self.first_stage {
             let through = products(instruments, target);
             moments.iter_mut().zip(stages).for_each(|(m, s)| *m = share * *m + dot(s, &through));
         }
