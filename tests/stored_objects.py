@@ -58,7 +58,10 @@ def build():
     tigramite = DGCM(statistic="sum", mask_type="y", rng=3, **FEW)
     causal_learn = CIT(data.to_numpy(), register("stored", statistic="sum", rng=3, **FEW))
     causal_learn(0, 1)
+    panel = dgcm.independence_test(x, y, z, entity=np.arange(300) // 50, **FEW)
     return {
+        "panel": panel,
+        "unit": panel.units[0],
         "scan": scan,
         "pair": scan.pairs[0],
         "episode": scan.episodes[0],

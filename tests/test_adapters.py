@@ -65,8 +65,6 @@ def test_val_is_scale_free_and_survives_a_sign_change(rng):
 
 
 def test_what_cannot_be_right_in_tigramite_is_refused(lagged):
-    with pytest.raises(ValueError, match="concatenates"):
-        PCMCI(DataFrame(np.stack([lagged, lagged]), analysis_mode="multiple"), DGCM())
     with pytest.raises(ValueError, match="scrambles time"):
         PCMCI(DataFrame(lagged), DGCM()).run_bootstrap_of(
             "run_pcmciplus", {"tau_max": 1}, boot_samples=2

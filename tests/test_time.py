@@ -109,7 +109,7 @@ def test_a_long_panel_is_not_one_series(order):
     data = pd.concat(units).reset_index().sort_values(order, ignore_index=True)
     dated = data.assign(year=pd.to_datetime(data.year.astype(str), format="%Y"))
     forms = [data, pl.from_pandas(data), data.set_index("year"), dated, dated.set_index("year")]
-    for form in [*forms, data.set_index(["unit", "year"])]:
+    for form in [*forms, data.set_index(["unit", "year"]).rename_axis(["a", "b"])]:
         with pytest.raises(ValueError, match="entity="):
             lagged(data=form)
 

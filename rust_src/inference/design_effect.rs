@@ -41,7 +41,8 @@ pub(super) fn between_units(
     let doubt = (student_quantile(0.05, 1.5 * pieces - 1.0) / 1.96).powi(2);
     let as_one = ((estimate - AS_ONE.0) / (AS_ONE.1 - AS_ONE.0)).clamp(0.0, 1.0);
     let beyond_chance = estimate - 1.0 - CHANCE / pieces.sqrt();
-    within * f64::max(doubt * beyond_chance, as_one * (ratio(&whole) - 1.0)).clamp(0.0, 1e12)
+    within
+        * f64::max(doubt * beyond_chance, as_one * (known * ratio(&whole) - 1.0)).clamp(0.0, 1e12)
 }
 
 /// Roughly the factor by which it raises that of products of shocks, at any lag. It is read a row apart, where

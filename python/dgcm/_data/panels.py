@@ -46,8 +46,7 @@ def split_index(source: Source, entity: Any) -> tuple[Array | None, Stamps | Non
         unit = names.index(entity)
     elif entity is None and len(levels) == 2:
         ranks = [_likeness_to_time(name, values) for name, values in levels]
-        # Two parts of a date, such as a year and a month, are one series.
-        if ranks[0] == ranks[1] or all(word_for_time(str(name)) for name in names):
+        if ranks[0] == ranks[1] or _makes_dates(source):
             return None, None
         unit = int(np.argmin(ranks))
     else:
@@ -70,6 +69,14 @@ def time_and_entity(holder: Any, entity: Any) -> tuple[Any, Any]:
     time = time or source.index_dates()
     times = None if time is None else time.labels if time.own is None else time.own
     return times, entity if labels is None else labels
+
+
+def _makes_dates(source: Source) -> bool:
+    """Whether the index is made of the parts of a date, such as a year and a month."""
+    try:
+        return source.index_dates() is not None
+    except ValueError:
+        return False
 
 
 def _likeness_to_time(name: Any, values: Any) -> int:

@@ -10,14 +10,12 @@ use crate::math::sums::{dot, normalize};
 const ROUNDS: usize = 15;
 /// How far a factor must exceed the largest that noise would show.
 const CLEAR: f64 = 1.25;
-/// Below this, its shocks are not worth a look.
-const FAINT: f64 = 0.6;
 
 /// The first principal component over the periods, if it stands out from chance, and whether it
 /// also does among the shocks. Independent random walks seem to have factors, but their steps do not.
 pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<(Vec<f64>, bool)> {
     let (factor, strength) = component(panel, residual);
-    if strength < FAINT {
+    if strength <= CLEAR {
         return None;
     }
     let (memory, mut shocks) = (persistence(panel, residual), residual.to_vec());
@@ -26,7 +24,7 @@ pub(super) fn leading_factor(panel: &Panel, residual: &[f64]) -> Option<(Vec<f64
         shocks[rows.start] = 0.0;
     }
     let in_shocks = component(panel, &shocks).1 > CLEAR;
-    (in_shocks || strength > CLEAR).then_some((factor, in_shocks))
+    Some((factor, in_shocks))
 }
 
 /// The component, and its variance as a multiple of the largest that noise would show.
