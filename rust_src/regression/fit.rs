@@ -7,6 +7,7 @@ use ndarray::ArrayView2;
 use super::chunk::Padded;
 use super::design::Design;
 use super::determined::{NEARLY_EXACT, fitted_rounding, is_determined, own_rounding};
+use super::family::Family;
 use super::finding::{Finding, findings};
 use super::gram::least_squares;
 use super::hints::Hints;
@@ -215,7 +216,11 @@ impl Regression {
         let terms = pooled_terms(&self.design, &self.tuning, &self.required, &choices);
         let found = choices.iter().flat_map(|choice| choice.terms.iter().zip(&choice.evidence));
         // A doubtful term is worth removing, but only a clear one is worth reporting.
-        let clear = found.filter(|&(_, &evidence)| evidence > self.tuning.clear);
+        let bar = |terms: &Terms| match terms.chain.family {
+            Family::Flag { .. } | Family::Count { .. } => self.tuning.clear_days,
+            _ => self.tuning.clear,
+        };
+        let clear = found.filter(|&(terms, &evidence)| evidence > bar(terms));
         let findings = findings(&self.design, clear.map(|(terms, _)| &terms.chain));
         Ok((choices, terms, findings))
     }

@@ -155,6 +155,8 @@ pub(crate) struct Tuning {
     /// as at least `least_reported`.
     pub clear: f64,
     pub least_reported: f64,
+    /// Likewise for special days and counts, which rest on few rows and are picked from many codes.
+    pub clear_days: f64,
 }
 
 impl Default for Tuning {
@@ -195,6 +197,7 @@ impl Default for Tuning {
             lags_if_smooth: 8,
             clear: 1.4,
             least_reported: 12.0,
+            clear_days: 2.0,
         }
     }
 }
