@@ -15,7 +15,17 @@ from tigramite.pcmci import PCMCI
 
 import dgcm
 from dgcm.adapters.tigramite import DGCM
-from scenarios.panels import LINKS, NULLS, confounded, dynamic, long, rejects
+from scenarios.panels import (
+    LINKS,
+    NULLS,
+    Case,
+    confounded,
+    dynamic,
+    in_groups,
+    long,
+    rejects,
+    with_idle_units,
+)
 
 KEYS = {"entity": "unit", "time": "t"}
 
@@ -118,10 +128,60 @@ def test_a_persistent_series_depends_on_its_own_past(rng):
     assert dgcm.independence_test(dgcm.lag("y"), "y", data=data, **KEYS).pvalue < 0.01
 
 
-def test_units_seen_on_different_days_keep_their_lags(rng):
-    data = dynamic(rng, 6, 60, 0.5)
-    data["t"] = pd.Timestamp("2020") + pd.to_timedelta(7 * data.t + data.unit, "D")
-    assert dgcm.granger_test("x", "y", data=data, **KEYS).pvalue < 1e-3
+def test_units_that_are_stamped_differently_are_refused(rng):
+    data = dynamic(rng, 6, 60)
+    data["t"] = pd.Timestamp("2020-01-06") + pd.to_timedelta(7 * data.t + 4 * (data.unit % 2), "D")
+    with pytest.raises(ValueError, match="2020-01-13 where 1 has 2020-01-10"):
+        dgcm.granger_test("x", "y", data=data, **KEYS)
+
+
+def test_time_is_found_or_asked_for(rng):
+    data = dynamic(rng, 6, 30, 0.4).query("t >= 2 * unit and t != 20")
+    data = data.assign(year=1990 + data.t).drop(columns="t")
+    dates = pd.to_datetime(data.year.astype(str))
+    updated = pd.Timestamp("2024") + pd.to_timedelta(rng.permutation(len(data)), "D")
+    frames = [one.drop(columns="unit").reset_index(drop=True) for _, one in data.groupby("unit")]
+    dated = [one.assign(year=pd.to_datetime(one.year.astype(str)))[::-1] for one in frames]
+
+    def granger(data, **keys):
+        return dgcm.granger_test("x", "y", data=data, **keys).statistic
+
+    found = [
+        *(granger(data.rename(columns={"year": n}), entity="unit") for n in ("fyear", "wave")),
+        granger(data.assign(year=data.year - 1989).rename(columns={"year": "day"}), entity="unit"),
+        granger(data.assign(updated=updated), entity="unit"),
+        granger(data.assign(founded=dates.groupby(data.unit).transform("min")), entity="unit"),
+        granger(data.assign(a=data.unit // 2, b=data.unit % 2), entity=["a", "b"]),
+        granger(pd.concat(frames, keys=list("abcdef"))),
+        granger(pd.concat([one.reset_index(drop=True) for one in dated], keys=list("abcdef"))),
+        granger([one.set_index("year").rename_axis(None) for one in frames]),
+    ]
+    assert found == pytest.approx(
+        [granger(data, entity="unit", time="year")] * len(found), rel=1e-3
+    )
+    newest_first = pd.concat([one[::-1].reset_index(drop=True) for _, one in data.groupby("unit")])
+    for name in "year", "wave":
+        with pytest.raises(ValueError, match="does not rise within each unit"):
+            granger(newest_first.rename(columns={"year": name}), entity="unit")
+
+
+def test_a_series_over_the_years_applies_to_a_long_frame(rng):
+    data = dynamic(rng, 70, 30).assign(t=lambda data: 1990 + data.t)
+    price = pd.Series(rng.standard_normal(40), range(1985, 2025))
+    apart = dgcm.independence_test(price, "y", data=data, **KEYS)
+    inside = dgcm.independence_test("x", "y", data=data.assign(x=data.t.map(price)), **KEYS)
+    assert apart.statistic == inside.statistic
+
+
+@pytest.mark.parametrize("granger", [False, True])
+@pytest.mark.parametrize("draw", [with_idle_units, in_groups])
+def test_units_that_are_idle_or_alike_make_no_link(rng, draw, granger):
+    assert sum(rejects(Case(draw, 8, 60, granger), rng) for _ in range(100)) <= 13
+
+
+def test_a_series_that_groups_share_stays_testable(rng):
+    data = in_groups(rng, 8, 60)
+    assert dgcm.independence_test("x", "y", data=data.assign(y=data.y + 2 * data.x), **KEYS).reject
 
 
 def test_a_list_of_runs_uses_nearly_every_row(rng):

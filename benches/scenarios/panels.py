@@ -77,6 +77,19 @@ def common_price(rng: Generator, units: int, times: int, beta: float = 0.0) -> p
     return long(x=np.tile(wave(times, 12) + price, (units, 1)), y=y)
 
 
+def with_idle_units(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """In a quarter of the units, X and Y are always zero."""
+    active, shared = np.arange(units)[:, None] % 4 > 0, rng.standard_normal(times)
+    x, y = (active * (shared + noise(rng, units, times, 0)) for _ in "xy")
+    return long(x=x, y=y)
+
+
+def in_groups(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """X is the same within each of two groups, and Y has a shock for each."""
+    x, shocks = rng.standard_normal((2, 2, times))[:, np.arange(units) % 2]
+    return long(x=x, y=shocks + noise(rng, units, times, 0))
+
+
 def dynamic(
     rng: Generator, units: int, times: int, beta: float = 0.0, phi: float = 0.4, spread: float = 0.0
 ) -> pd.DataFrame:
@@ -109,6 +122,8 @@ NULLS = {
     "own seasons 20×40": Case(own_seasons, 20, 40),
     "own breaks 5×120": Case(own_breaks, 5, 120),
     "common X 20×100": Case(common_price, 20, 100),
+    "idle units 8×60": Case(with_idle_units, 8, 60),
+    "Granger, X shared in groups 8×60": Case(in_groups, 8, 60, True),
     **{f"Granger {n}×{t}": Case(dynamic, n, t, True) for n, t in (*SHAPES, (2000, 10))},
     "Granger, random walks 20×40": Case(partial(dynamic, phi=1.0), 20, 40, True),
     "Granger, own sizes and trends 200×10": Case(partial(dynamic, spread=1.5), 200, 10, True),

@@ -88,15 +88,11 @@ class Clock:
         clock = periods.take(period)
         if len(names) < 2 or clock.places is None:
             return clock
-        within, steps, lag_unit = np.diff(unit) == 0, np.diff(clock.places), clock.unit
-        # Units that are seen at different moments step over each other's.
-        if within.any() and np.median(steps[within]) > 1:
-            gaps = np.diff(clock.ticks)
-            steps, lag_unit = np.maximum(np.rint(gaps / np.median(gaps[within])), 1), ROW
-        places = np.append(0, np.cumsum(np.where(within, steps, _BETWEEN_UNITS).astype(np.int64)))
+        steps = np.where(np.diff(unit) == 0, np.diff(clock.places), _BETWEEN_UNITS)
+        places = np.append(0, np.cumsum(steps))
         stretches = np.append(0, np.cumsum(np.diff(places) > _LONG_GAP_STEPS))
         panel = Panel(periods, period, unit, names)
-        return replace(clock, stretches=stretches, places=places, unit=lag_unit, panel=panel)
+        return replace(clock, stretches=stretches, places=places, panel=panel)
 
     def to_plain(self) -> Plain:
         if self.panel:

@@ -11,7 +11,15 @@ import numpy as np
 
 from dgcm._aliases import Array, Ints
 from dgcm._data.columns import Column, read_column, unusable
-from dgcm._data.stamps import PARTS, Stamps, dates_of, looks_like_date, month_numbers, read_stamps
+from dgcm._data.stamps import (
+    PARTS,
+    Stamps,
+    are_years,
+    dates_of,
+    looks_like_date,
+    month_numbers,
+    read_stamps,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -96,6 +104,9 @@ class Source:
 
     def has_default_index(self) -> bool:
         return bool(self._index.equals(sys.modules["pandas"].RangeIndex(self.rows)))
+
+    def has_unique_index(self) -> bool:
+        return bool(self._index.is_unique)
 
     def has_index_of(self, other: Source) -> bool:
         return bool(self._index.equals(other._index))
@@ -191,6 +202,7 @@ def one_table(data: Any) -> tuple[Any, Array | None]:
     if has_index(tables[0]):
         # Row numbers that were cut or sorted by hand are no times.
         numbered = all(t.index.name is None and t.index.dtype.kind == "i" for t in tables)
+        numbered = numbered and not all(are_years(t.index) for t in tables)
         return sys.modules["pandas"].concat(tables, ignore_index=numbered), units
 
     import narwhals

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +13,12 @@ from dgcm._aliases import Array, Ints
 from dgcm._data.clock import Clock
 from dgcm._data.columns import with_none_for_missing
 from dgcm._data.frames import Source, has_index, to_stamps
-from dgcm._data.stamps import Stamps, show
-from dgcm._data.times import dates_of_table, in_doubt, time_columns, time_index, word_for_time
+from dgcm._data.stamps import PARTS, Stamps, are_years, show
+from dgcm._data.times import date_column, time_index, times_of_index, word_for_time
+
+# What panels call their time, besides the usual words.
+_ROUND = re.compile(r"year$|(?<![a-z])(wave|visit|round)$")
+_ENOUGH_STEPS = 8
 
 
 class Units(NamedTuple):
@@ -25,7 +32,10 @@ def read_units(labels: Array) -> Units:
     if labels.dtype.kind == "O":
         items = with_none_for_missing(labels)
         missing = np.array([item is None for item in items])
-        names = sorted(set(items) - {None}, key=lambda name: (type(name).__name__, name))
+        names = sorted(
+            set(items) - {None},
+            key=lambda name: (type(name).__name__, repr(name) if isinstance(name, tuple) else name),
+        )
         position = {name: code for code, name in enumerate(names)}
         codes = np.array([position.get(item, 0) for item in items])
         units = Units(codes, np.fromiter(names, dtype=object, count=len(names)))
@@ -44,6 +54,8 @@ def split_index(source: Source, entity: Any) -> tuple[Array | None, Stamps | Non
     names = [name for name, _ in levels]
     if isinstance(entity, str) and entity in names:
         unit = names.index(entity)
+    elif isinstance(entity, int) and 0 <= entity < len(levels) > 1:
+        unit = entity
     elif entity is None and len(levels) == 2:
         ranks = [_likeness_to_time(name, values) for name, values in levels]
         if ranks[0] == ranks[1] or _makes_dates(source):
@@ -53,6 +65,9 @@ def split_index(source: Source, entity: Any) -> tuple[Array | None, Stamps | Non
         return None, None
     times = source.index_without(unit)
     stamps = None if times is None else to_stamps(times, f"the index of {source.role}")
+    # Unnamed numbers, as `pandas.concat` leaves them, only count rows.
+    if stamps and not (stamps.dated or times.name is not None or are_years(stamps.instants)):
+        stamps = None
     return np.asarray(levels[unit][1]), stamps
 
 
@@ -86,33 +101,66 @@ def _likeness_to_time(name: Any, values: Any) -> int:
     return int(name is None and values.dtype.kind in "iuf")
 
 
-def times_of_units(
-    table: Source, units: Units, skip: int | None
-) -> tuple[Stamps | None, int | None]:
-    """The dates of a long table; otherwise numbers that look like time, if they rise in each unit.
+def times_of_units(table: Source, units: Units, skip: list[int]) -> tuple[Stamps | None, list[int]]:
+    """What looks like time and rises in every unit, or else dates in any order; and its columns.
 
-    Also returns the column of such numbers. The one to `skip` holds the units.
+    The columns to `skip` hold the units.
     """
-    if dates := dates_of_table(table):
-        return dates, None
     order = np.argsort(units.codes, kind="stable")
-    within = np.diff(units.codes[order]) == 0
-    index = table.index_numbers()
-    named = (
-        [(p, table.stamps(p)) for p in time_columns(table) if p != skip] if table.has_names else []
-    )
-    candidates: list[tuple[int | None, Stamps]] = [*named]
-    if index is not None and (
-        word_for_time(table.index_name) or len(np.unique(index)) < len(index)
-    ):
-        candidates.insert(0, (None, to_stamps(index, f"the index of {table.role}")))
-    for position, stamps in candidates:
-        instants = stamps.instants[order]
-        if stamps.dated or (instants[1:] > instants[:-1])[within].all():
-            return stamps, position
-    if candidates:
-        raise in_doubt(candidates[0][1].name)
-    return None, None
+    doubts = []
+    for stamps, positions in _candidates(table, skip):
+        rows = order[~stamps.missing()[order]]
+        codes, ranks = units.codes[rows], np.unique(stamps.instants[rows], return_inverse=True)[1]
+        moves = np.diff(ranks)[np.diff(codes) == 0]
+        if len(rows) < 0.9 * len(order) or not moves.any():
+            continue
+        if (moves > 0).all():
+            return stamps, positions
+        once = len(np.unique(codes * len(rows) + ranks)) == len(rows)
+        if stamps.dated or (once and 2 * ranks.max() < len(rows)) or (moves <= 0).all():
+            doubts.append((stamps, positions))
+    # Dates may reorder the rows, unless something else has as good a claim.
+    if doubts and not (doubts[0][0].dated and all(stamps.dated for stamps, _ in doubts)):
+        raise ValueError(
+            f"{doubts[-1][0].name} looks like time, but does not rise within each unit; to sort "
+            "the rows by it, pass it as time="
+        )
+    return doubts[0] if doubts else (None, [])
+
+
+def _candidates(table: Source, skip: list[int]) -> Iterator[tuple[Stamps, list[int]]]:
+    numbers, flat = table.index_numbers(), len(table.index_levels()) == 1
+    if flat and (dates := table.index_dates()):
+        yield dates, []
+    if table.has_names:
+        if dates := date_column(table):
+            yield dates, []
+        names = {p: table.name(p).lower() for p in range(len(table.keys)) if p not in skip}
+        if len(parts := [p for p, name in names.items() if name in PARTS]) > 1:
+            with contextlib.suppress(ValueError):
+                yield table.stamps(*parts), parts
+        for position, name in names.items():
+            named = word_for_time(table.name(position)) or _ROUND.search(name)
+            if named and table.numbers(position) is not None:
+                yield table.stamps(position), [position]
+    if numbers is not None and (word_for_time(table.index_name) or are_years(numbers)):
+        yield to_stamps(numbers, f"the index of {table.role}"), []
+
+
+def rows_by_time(source: Source, clock: Clock) -> Ints | None:
+    """The row of `source` for each of the panel's, if its index holds their times, once each."""
+    if clock.stamps is None or len(source.index_levels()) != 1:
+        return None
+    numbers = source.index_numbers()
+    timed = numbers is None or word_for_time(source.index_name) or are_years(numbers)
+    if not (timed and source.has_unique_index() and (own := times_of_index(source))):
+        return None
+    if own.dated != clock.stamps.dated:
+        return None
+    order = np.argsort(own.instants)
+    near = np.searchsorted(own.instants, clock.stamps.instants, sorter=order)
+    rows = order[np.minimum(near, source.rows - 1)]
+    return np.where(own.instants[rows] == clock.stamps.instants, rows, -1)
 
 
 def stack(units: Units, time: Stamps | None) -> tuple[Clock, Stamps]:
@@ -137,8 +185,26 @@ def stack(units: Units, time: Stamps | None) -> tuple[Clock, Stamps]:
                 f"the unit {units.names[codes[row]]} has the time {show(time.labels[row])} twice "
                 f"in {time.name}; each unit needs one row for each time"
             )
+        _check_stamped_alike(periods, period, codes[order], units.names)
     places = np.full(rows, np.nan)
     places[order] = np.arange(len(order))
     return Clock.of_panel(periods, period, codes[order], units.names), Stamps(
         "entity", places, places
     )
+
+
+def _check_stamped_alike(periods: Clock, period: Ints, codes: Ints, names: Array) -> None:
+    """Refuses a unit that always steps over other units' times: it would have no lags."""
+    within = np.diff(codes) == 0
+    steps, adjacent = (
+        np.bincount(codes[1:], counted, len(names))
+        for counted in (within, within & (np.diff(period) == 1))
+    )
+    for unit in np.flatnonzero((steps >= _ENOUGH_STEPS) & (adjacent == 0)):
+        own = period[codes == unit][1]
+        other = names[codes[period == own - 1][0]]
+        raise ValueError(
+            f"the unit {names[unit]} has the stamp {show(periods.labels[own])} where {other} has "
+            f"{show(periods.labels[own - 1])}; stamp all units alike and at one frequency, as "
+            "with to_period('M'), or pass the number of each visit as time="
+        )

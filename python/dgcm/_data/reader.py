@@ -17,7 +17,7 @@ from dgcm._data.frames import Source, has_index, in_long_form, is_plain_index, o
 from dgcm._data.frequencies import own_calendar
 from dgcm._data.lags import Shifted
 from dgcm._data.names import with_distinct_names
-from dgcm._data.panels import Units, read_units, split_index, stack, times_of_units
+from dgcm._data.panels import Units, read_units, rows_by_time, split_index, stack, times_of_units
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._data.stamps import Stamps
 from dgcm._data.times import holds_times, times_of_table
@@ -82,7 +82,12 @@ class Reader:
             # The source that holds the units sets the order.
             sources.sort(key=lambda source: source is not panel.source)
             clock, places = stack(panel.units, panel.time)
-            placements = align(sources, places)[1]
+            others = [one for one in sources[1:] if one.indexed and panel.source.indexed]
+            apart = [one for one in others if not one.has_index_of(panel.source)]
+            timed = {one: rows for one in apart if (rows := rows_by_time(one, clock)) is not None}
+            sources = [one for one in sources if one not in timed]
+            placements = [*align(sources, places)[1], *timed.values()]
+            sources += timed
         else:
             if has_index(self._time):
                 # A series of times is itself aligned by its index, and sets the order.
@@ -168,11 +173,13 @@ class Reader:
 
     def _panel(self, source: Source) -> _Panel | None:
         """The units and times of the data, or else of `source`; None for a single series."""
-        source, entity, column = self._data or source, self._entity, None
-        labels, time = split_index(source, None if self._names_column_of_units() else entity)
-        if self._names_column_of_units() or (labels is None and self._names_a_column(entity)):
-            column = self._find(entity)[0]
-            labels, time = source.labels(column), None
+        source, entity, columns = self._data or source, self._entity, self._columns_of_units()
+        labels, time = split_index(source, None if columns else entity)
+        if labels is None and not columns and self._names_a_column(entity):
+            columns = self._find(entity)
+        if columns:
+            parts, time = [source.labels(column) for column in columns], None
+            labels = np.fromiter(zip(*parts, strict=True), object) if parts[1:] else parts[0]
         elif labels is None and entity is not None:
             given = Source(entity, "entity")
             if (given.rows, len(given.keys)) != (source.rows, 1):
@@ -183,15 +190,18 @@ class Reader:
             labels = given.labels(0)[_matched(given, source) if aligned else ...]
         if labels is None:
             return None
-        units, used = read_units(labels), None
+        units, used = read_units(labels), list[int]()
         if self._time is not None:
             time = self._stamps(leader=source)
         elif time is None:
-            time, used = times_of_units(source, units, skip=column)
-        return _Panel(source, units, time, [p for p in (column, used) if p is not None])
+            time, used = times_of_units(source, units, skip=columns)
+        return _Panel(source, units, time, columns + used)
 
-    def _names_column_of_units(self) -> bool:
-        return self._names_a_column(self._entity) and self._entity in self._positions
+    def _columns_of_units(self) -> list[int]:
+        """The column that `entity` names, or those of a list such as ["country", "sector"]."""
+        keys = self._entity if isinstance(self._entity, list) else [self._entity]
+        named = all(self._names_a_column(key) and key in self._positions for key in keys)
+        return [self._find(key)[0] for key in keys] if named and len(keys) < 5 else []
 
     def _time_columns(self) -> list[int]:
         """The column that `time` names, or those of a list such as ["year", "month"]."""

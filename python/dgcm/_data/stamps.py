@@ -27,6 +27,7 @@ _PERIOD = re.compile(r"(?=.*(\d{4}))(?:\d{4}[-: ]?)?([QM])(\d\d?)(?:[-/ ]\d{4})?
 _NEW_YEAR = dt.datetime(2000, 1, 1)
 # Fewer integers than this may all be dates by chance.
 _LEAST_PACKED = 13
+YEARS = 1500, 2200
 PARTS = ("year", "quarter", "month", "day", "hour", "minute", "second")
 
 
@@ -53,6 +54,10 @@ class Stamps:
     def take(self, rows: Array | slice) -> Stamps:
         own = None if self.own is None else self.own[rows]
         return replace(self, instants=self.instants[rows], labels=self.labels[rows], own=own)
+
+
+def are_years(numbers: Any) -> bool:
+    return len(numbers) > 0 and bool(YEARS[0] < np.min(numbers) <= np.max(numbers) < YEARS[1])
 
 
 def looks_like_date(value: object) -> bool:

@@ -13,7 +13,7 @@ from dgcm._aliases import Array
 from dgcm._data.clock import count_steps, gaps_between
 from dgcm._data.columns import with_none_for_missing
 from dgcm._data.frames import NAMES_OF_TIME, Source, index_of
-from dgcm._data.stamps import PARTS, Stamps, read_stamps
+from dgcm._data.stamps import PARTS, YEARS, Stamps, are_years, read_stamps
 
 # From coarse to fine, each with the largest value that it takes as part of a date.
 _WORDS = {"year": 0, "yr": 0, "quarter": 4, "month": 12, "week": 53, "date": 0, "day": 31}
@@ -22,15 +22,15 @@ _WORDS |= {"timestep": 0, "step": 0, "t": 0}
 # As in "days_to_expiry" or "day_of_year", which start again.
 _COUNTER = re.compile(r"[ _](since|to|until|of|per)[ _]", re.IGNORECASE)
 _ROW_NUMBERS = "", "index", "Unnamed: 0"
-# Years, and a spreadsheet's numbers for days.
-_YEARS, _SERIALS = (1500, 2200), (20_000, 60_000)
+# A spreadsheet's numbers for days.
+_SERIALS = 20_000, 60_000
 # A column with fewer values is a label, unless its name says otherwise.
 _LEAST_TIMES = 5
 
 
 def times_of_table(data: Source) -> Stamps | None:
     """Its date index or date column; otherwise a column of numbers, if that shows gaps."""
-    if dates := dates_of_table(data):
+    if dates := data.index_dates() or date_column(data):
         return dates
     if (index := data.index_numbers()) is not None and word_for_time(data.index_name):
         return None
@@ -51,19 +51,8 @@ def times_of_table(data: Source) -> Stamps | None:
         # A year may repeat while a week rises.
         table = np.column_stack([values for _, _, values in columns])
         if not _rises(np.unique(table[np.isfinite(table).all(1)], axis=0, return_inverse=True)[1]):
-            raise in_doubt(clocks[0].name)
+            raise _in_doubt(clocks[0].name)
     return None
-
-
-def dates_of_table(data: Source) -> Stamps | None:
-    return data.index_dates() or (_date_column(data) if data.has_names else None)
-
-
-def time_columns(data: Source) -> list[int]:
-    """The columns of numbers whose name, and whose run, is that of a time."""
-    named = [(p, word) for p in range(len(data.keys)) if (word := word_for_time(data.name(p)))]
-    numbers = [(p, word, data.numbers(p)) for p, word in named]
-    return [p for p, word, v in numbers if v is not None and _runs_like_time(word, data.name(p), v)]
 
 
 def times_of_index(source: Source) -> Stamps | None:
@@ -77,8 +66,8 @@ def times_of_index(source: Source) -> Stamps | None:
     # Sorting a frame by hand scrambles or reverses its old row numbers, which then mean nothing.
     row_numbers = numbers.dtype.kind != "f" and name in _ROW_NUMBERS
     if word_for_time(name) or (not row_numbers and _is_orderly(numbers)):
-        raise in_doubt(stamps.name)
-    if row_numbers and _YEARS[0] < numbers.min() < numbers.max() < _YEARS[1]:
+        raise _in_doubt(stamps.name)
+    if row_numbers and are_years(numbers):
         message = f"{stamps.name} does not rise, and is taken for row numbers; if it holds years, "
         warnings.warn(message + "pass it as time=", stacklevel=2)
     return None
@@ -101,7 +90,7 @@ def holds_times(data: Source, position: int) -> bool:
     return _is_named(name) if numbers is None else read_stamps(name, numbers).dated
 
 
-def _date_column(data: Source) -> Stamps | None:
+def date_column(data: Source) -> Stamps | None:
     """Of several, the finest that the rows follow."""
     found, faults = {}, []
     for position in range(len(data.keys)):
@@ -144,7 +133,7 @@ def _column_word(data: Source, position: int) -> str | None:
         or (values := data.numbers(0)) is None
     ):
         return word_for_time(name)
-    dates = any(((low < values) & (values < high)).all() for low, high in (_YEARS, _SERIALS))
+    dates = any(((low < values) & (values < high)).all() for low, high in (YEARS, _SERIALS))
     falling = dates and _rises(values[::-1]) and 2 * np.sum(np.diff(values[::-1]) == 1) > data.rows
     return "date" if falling or (_is_orderly(values) and read_stamps(name, values).dated) else None
 
@@ -179,7 +168,7 @@ def _is_even(values: Array) -> bool:
     return bool((np.diff(count_steps(gaps_between(values))[0]) == 1).all())
 
 
-def in_doubt(name: str) -> ValueError:
+def _in_doubt(name: str) -> ValueError:
     return ValueError(
         f"{name} looks like time, but falls or repeats. To sort the rows by it, pass it as time= "
         "(or several parts, as in time=['year', 'month']); for several units, pass entity=; to "

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::evidence::true_share;
 use crate::data::Panel;
-use crate::math::sums::{dot, mean, sum};
+use crate::math::sums::{dot, mean, root_mean_square, sum};
 
 /// A vector adds nothing to a basis if less than this share of its squares is new.
 const COLLINEAR: f64 = 1e-12;
@@ -15,6 +15,9 @@ const CONVERGED: (f64, usize) = (1e-22, 1000);
 const MOST_ALONE: f64 = 0.25;
 /// No unit weighs more than one whose scale is this share of the average.
 const QUIETEST: f64 = 0.01;
+/// Below this scale a unit has only rounding errors, and it then gets this gain.
+const SILENT: f64 = 1e-10;
+const IDLE_GAIN: f64 = 1e-3;
 
 /// One unit's terms, orthonormal: its level, its trend, and then the others.
 pub(super) struct Basis(Vec<Vec<f64>>);
@@ -102,18 +105,40 @@ impl<'a> Effects<'a> {
 
     /// The scales are drawn together as far as chance explains their differences.
     fn gains_for(&self, columns: &[Vec<f64>]) -> Vec<f64> {
-        let mut logs = vec![0.0; self.bases.len()];
+        let (mut logs, mut counts) = (vec![0.0; self.bases.len()], vec![0.0; self.bases.len()]);
         for column in columns {
             let rest = self.without_own(column.clone());
-            let floor = QUIETEST.powi(2) * dot(&rest, &rest) / rest.len() as f64 + 1e-20;
-            for (log, rows) in logs.iter_mut().zip(&self.panel.units) {
-                let own = &rest[rows.clone()];
-                *log +=
-                    0.5 * (dot(own, own) / own.len() as f64 + floor).ln() / columns.len() as f64;
+            let usual = root_mean_square(&rest);
+            for (unit, rows) in self.panel.units.iter().enumerate() {
+                let scale = root_mean_square(&rest[rows.clone()]);
+                if scale > SILENT {
+                    logs[unit] += (scale / usual).hypot(QUIETEST).ln();
+                    counts[unit] += 1.0;
+                }
             }
         }
+        logs.iter_mut().zip(&counts).for_each(|(log, count)| *log /= f64::max(*count, 1.0));
         let (centre, kept) = (mean(&logs), true_share(self.panel, &logs));
-        logs.into_iter().map(|log| (kept * (centre - log)).exp()).collect()
+        // A unit in which nothing moves has not felt the periods' effects, and must not dilute them.
+        let gain = |(log, count): (f64, f64)| {
+            if count > 0.0 { (kept * (centre - log)).exp() } else { IDLE_GAIN }
+        };
+        logs.into_iter().zip(counts).map(gain).collect()
+    }
+
+    /// The rows of the units in which a column in standard units is only its own lines.
+    pub fn silent_units(&self, column: &[f64]) -> Vec<Range<usize>> {
+        let is_silent = |(basis, rows): &(&Basis, &Range<usize>)| {
+            let mut own = column[(*rows).clone()].to_vec();
+            remove(basis.terms().iter().take(Basis::LINES), &mut own);
+            root_mean_square(&own) <= SILENT
+        };
+        self.bases
+            .iter()
+            .zip(&self.panel.units)
+            .filter(is_silent)
+            .map(|(_, rows)| rows.clone())
+            .collect()
     }
 
     /// Adds `terms` to each unit while they fill at most this `share` of its rows. Returns whether

@@ -8,6 +8,8 @@ use crate::data::Panel;
 use crate::math::sums::{dot, normalize};
 
 const ROUNDS: usize = 15;
+/// The share of distinct values within periods, below which units come in groups.
+const DISTINCT: f64 = 0.7;
 /// How far a factor must exceed the largest that noise would show.
 const CLEAR: f64 = 1.25;
 
@@ -54,4 +56,23 @@ fn component(panel: &Panel, residual: &[f64]) -> (Vec<f64>, f64) {
     let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory, memory);
     let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
     (factor, explained / rows / chance)
+}
+
+/// Whether units often have the very same values, as with a regional price or an indicator.
+pub(super) fn has_ties(panel: &Panel, values: &[f64]) -> bool {
+    let cells = panel.period.iter().zip(values).map(|(&period, value)| (period, value.to_bits()));
+    (distinct(cells) as f64) < DISTINCT * values.len() as f64
+}
+
+/// Whether it is one continuous series for each group of units. It is then a factor itself.
+pub(super) fn is_grouped(panel: &Panel, values: &[f64]) -> bool {
+    let levels = || distinct(values.iter().map(|value| (0, value.to_bits())));
+    has_ties(panel, values) && 2 * levels() > panel.periods.rows()
+}
+
+fn distinct(cells: impl Iterator<Item = (usize, u64)>) -> usize {
+    let mut cells = Vec::from_iter(cells);
+    cells.sort_unstable();
+    cells.dedup();
+    cells.len()
 }

@@ -72,6 +72,7 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
     let mut model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
+    model.find_own_times(lagged, keeps.contains(&true))?;
     model.find_factors()?;
     model.find_shared_curves(lagged)?;
     model.find_own_terms(lagged)?;
@@ -92,7 +93,7 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let residuals = setting.runtime.map(residuals.len(), |column| {
         let Some(units) = units[column] else { return Ok(Err(NoNoise::Constant)) };
         let timing = lagged.then_some(past[column]);
-        let residual = model.finished(residuals[column].clone(), units, timing, &design);
+        let residual = model.finished(column, residuals[column].clone(), units, timing, &design);
         Ok(residual.map(|residual| Residual { absorbed: Arc::clone(&absorbed), ..residual }))
     })?;
     let in_own_units = |finding| match finding {

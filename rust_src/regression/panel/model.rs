@@ -6,7 +6,7 @@ use super::Setting;
 use super::common::period_noise;
 use super::effects::{Effects, remove};
 use super::evidence::of_period_effects;
-use super::factors::leading_factor;
+use super::factors::{has_ties, is_grouped, leading_factor};
 use super::own_terms::{LONG_UNIT, SEARCHED_UNIT, add_own_slopes, add_searched_terms};
 use super::recursive;
 use super::scale::unit_weights;
@@ -30,6 +30,7 @@ const SUSPECT_WITH_LAGS: f64 = 3.0;
 const CLEAR: f64 = 4.0;
 /// With this few units, the periods' effects cost so much that they need evidence.
 const FEW_UNITS: usize = 4;
+const BLURRING_UNITS: usize = 100;
 const ROUNDING: f64 = 1e-7;
 /// The rounds in which each column may add a factor.
 const MOST_FACTORS: usize = 3;
@@ -171,26 +172,49 @@ impl<'a> Model<'a> {
                 }
             }
         }
+        if lagged || self.z.is_empty() || self.effects.panel.usual_length() < LONG_UNIT {
+            return Ok(());
+        }
+        let units = add_searched_terms(&mut self.effects, &self.residuals, &self.z, &setting)?;
+        self.keep_searched_terms(units)
+    }
+
+    /// Each unit's own seasons and breaks. They come first, since factors would blur them.
+    pub fn find_own_times(&mut self, lagged: bool, needs_periods: bool) -> Result<()> {
         if self.effects.panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT) {
             return Ok(());
         }
-        let units = if lagged {
-            // A column's own lags would copy its seasons, and hide them.
-            let rests = Vec::from_iter(self.tested.iter().map(|all| self.effects.residual(all)));
-            add_searched_terms(&mut self.effects, &rests, &[], &setting)?
-        } else {
-            add_searched_terms(&mut self.effects, &self.residuals, &self.z, &setting)?
+        // A column's own lags would copy its seasons, and hide them.
+        let mut rests = match lagged {
+            true => Vec::from_iter(self.tested.iter().map(|all| self.effects.residual(all))),
+            false => std::mem::take(&mut self.residuals),
         };
-        self.findings.extend(units.map(|units| Finding::OwnTerms { units }));
+        // Among few units, the periods' effects blur a break that each has at its own time.
+        if self.effects.bases.len() <= BLURRING_UNITS && !needs_periods {
+            rests.extend(if lagged { self.tested.clone() } else { self.adjusted.clone() });
+        }
+        let units = add_searched_terms(&mut self.effects, &rests, &[], &self.setting)?;
+        self.keep_searched_terms(units)
+    }
+
+    fn keep_searched_terms(&mut self, units: Option<usize>) -> Result<()> {
+        if !self.findings.iter().any(|found| matches!(found, Finding::OwnTerms { .. })) {
+            self.findings.extend(units.map(|units| Finding::OwnTerms { units }));
+        }
         self.refit()
     }
 
     pub fn find_factors(&mut self) -> Result<()> {
         let (panel, Setting { tuning, runtime, .. }) = (self.effects.panel, self.setting);
-        for _ in (0..MOST_FACTORS).filter(|_| tuning.uses(Part::Search)) {
-            let residuals = &self.residuals;
+        if !tuning.uses(Part::Search) || self.tested.iter().any(|all| is_grouped(panel, all)) {
+            return Ok(());
+        }
+        let varied = Vec::from_iter(self.tested.iter().map(|all| !has_ties(panel, all)));
+        for _ in 0..MOST_FACTORS {
+            let residuals = self.residuals.iter().zip(&varied).filter(|(_, varied)| **varied);
+            let residuals = Vec::from_iter(residuals.map(|(residual, _)| residual));
             let factors =
-                runtime.map(residuals.len(), |c| Ok(leading_factor(panel, &residuals[c])))?;
+                runtime.map(residuals.len(), |c| Ok(leading_factor(panel, residuals[c])))?;
             let clear = factors.iter().flatten().any(|&(_, in_shocks)| in_shocks);
             let factors =
                 Vec::from_iter(factors.iter().flatten().map(|(f, _)| self.effects.on_rows(f)));
@@ -260,12 +284,18 @@ impl<'a> Model<'a> {
     /// `timing` says whether it is the past or the present, if the hypothesis has lags.
     pub fn finished(
         &self,
+        column: usize,
         mut values: Vec<f64>,
         units: Units,
         timing: Option<bool>,
         design: &Design,
     ) -> std::result::Result<Residual, NoNoise> {
         let (panel, absorbed) = (self.effects.panel, Arc::default());
+        // What a unit without noise has left is only the other units' period effects.
+        self.effects
+            .silent_units(&self.tested[column])
+            .into_iter()
+            .for_each(|rows| values[rows].fill(0.0));
         if root_mean_square(&values) <= own_rounding(units) {
             return Err(NoNoise::Determined);
         }

@@ -17,10 +17,13 @@ const RETENTION: f64 = 0.97;
 /// have felt the present's shock.
 pub(super) fn unit_weights(panel: &Panel, residual: &[f64], past: bool) -> Vec<f64> {
     let floor = (QUIETEST * root_mean_square(residual)).max(f64::MIN_POSITIVE.sqrt());
-    let log_scale = |rows: &Range<usize>| root_mean_square(&residual[rows.clone()]).max(floor).ln();
+    let usual = root_mean_square(residual).max(floor);
+    let log_scale = |rows: &Range<usize>| {
+        let scale = root_mean_square(&residual[rows.clone()]);
+        if scale > floor { scale } else { usual }.ln()
+    };
     // Scales from few rows are noisy, so they count only as far as the units truly differ.
     let kept = true_share(panel, &Vec::from_iter(panel.units.iter().map(log_scale)));
-    let usual = root_mean_square(residual).max(floor);
     let weight_of = |scale: f64| (usual / scale.max(floor)).powf(kept) / usual;
     let mut weights = Vec::with_capacity(residual.len());
     for own in panel.units.iter().map(|rows| &residual[rows.clone()]) {
