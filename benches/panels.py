@@ -25,7 +25,7 @@ def speed(arguments: Namespace) -> None:
         many, one = best_times(
             partial(test, *columns, data=panel, entity="unit", time="t"),
             partial(test, *columns, data=series),
-            rounds=2,
+            rounds=1,
         )
         rows.append([test.__name__, many, one, many / one])
     print_table(["a million rows", "10,000 units, s", "one series, s", "ratio"], rows, digits=1)

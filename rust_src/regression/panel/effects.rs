@@ -9,7 +9,9 @@ use crate::math::sums::{dot, mean, root_mean_square, sum};
 /// A vector adds nothing to a basis if less than this share of its squares is new.
 const COLLINEAR: f64 = 1e-12;
 /// Conjugate gradients stop at this share of the first squared gradient, or after this many steps.
-const CONVERGED: (f64, usize) = (1e-22, 1000);
+const CONVERGED: (f64, usize) = (1e-18, 1000);
+/// They also stop once a step explains less than this share of the squares.
+const NEGLIGIBLE: f64 = 1e-9;
 /// A row that is alone in its period is lost to that period's effect. Past this share of such
 /// rows, their periods get none.
 const MOST_ALONE: f64 = 0.25;
@@ -217,7 +219,8 @@ impl<'a> Effects<'a> {
         let mut gradient = gradient_of(values.to_vec());
         let (mut effects, mut direction) = (vec![0.0; gradient.len()], scaled(&gradient));
         let mut size = dot(&gradient, &direction);
-        let enough = CONVERGED.0 * size.max(dot(values, values));
+        let squares = size.max(dot(values, values));
+        let enough = CONVERGED.0 * squares;
         for _ in 0..CONVERGED.1 {
             if size <= enough {
                 break;
@@ -229,6 +232,10 @@ impl<'a> Effects<'a> {
             }
             effects.iter_mut().zip(&direction).for_each(|(effect, d)| *effect += step * d);
             gradient.iter_mut().zip(change).for_each(|(g, change)| *g -= step * change);
+            // What is left lies where the units' own terms can nearly stand in for the periods.
+            if step * size < NEGLIGIBLE * squares {
+                break;
+            }
             let (steepest, before) = (scaled(&gradient), size);
             size = dot(&gradient, &steepest);
             direction.iter_mut().zip(steepest).for_each(|(d, s)| *d = s + size / before * *d);

@@ -4,6 +4,7 @@
 //! conditioning on such mixtures would link X and Y.
 
 use super::evidence::{evened, inflation, persistence};
+use super::own_terms::SEARCHED_UNIT;
 use crate::data::Panel;
 use crate::math::sums::{dot, normalize};
 
@@ -53,7 +54,12 @@ fn component(panel: &Panel, residual: &[f64]) -> (Vec<f64>, f64) {
     // The edge of Marchenko and Pastur's law, for what the effects and the memory leave of the rows.
     let (rows, memory) = (panel.rows() as f64, persistence(panel, &even));
     let units = (rows / panel.periods.rows() as f64 - 1.0).max(1.0);
-    let periods = (rows / panel.units.len() as f64 - 2.0).max(1.0) / inflation(memory, memory);
+    // Many units pin down the slowest swing of plain autoregressive noise, which is no factor.
+    // Only in short ones, which are not searched one by one, is it safer to remove it.
+    let length = rows / panel.units.len() as f64;
+    let sharpness = if length < SEARCHED_UNIT as f64 { 0.0 } else { units / (units + length) };
+    let peak = inflation(memory.abs(), memory.abs() + sharpness * (1.0 - memory.abs()));
+    let periods = (length - 2.0).max(1.0) / peak;
     let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
     (factor, explained / rows / chance)
 }

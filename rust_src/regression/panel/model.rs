@@ -37,7 +37,9 @@ const MOST_FACTORS: usize = 3;
 /// The share of a unit's rows that they may fill, which leaves room for its slopes.
 const FACTORS_SHARE: f64 = 0.4;
 /// Searched terms are held in memory, up to this many values.
-const MOST_VALUES: usize = 40_000_000;
+const MOST_VALUES: usize = 25_000_000;
+/// From this many values in Z on, ever fainter terms pay, so the search stops after this many rounds.
+const LARGE: (usize, usize) = (2_000_000, 3);
 /// The bias that a unit's in-sample terms may leave beside lags, in rows' worth of products.
 const BIAS_PER_UNIT: f64 = 0.5;
 
@@ -114,7 +116,8 @@ impl<'a> Model<'a> {
     }
 
     /// Searches the columns less their effects. Those have taken a part of any curve that was
-    /// missing, so a search that finds some is run again.
+    /// missing, so a search that finds some is run again, unless that part is small and the
+    /// search costly.
     pub fn find_shared_curves(&mut self, lagged: bool) -> Result<()> {
         let (panel, Setting { timeline, tuning, runtime, .. }) = (self.effects.panel, self.setting);
         if self.z.is_empty() || !tuning.uses(Part::Search) {
@@ -127,10 +130,12 @@ impl<'a> Model<'a> {
         let ticks = drifts.then(|| panel.ticks(rows.clone()).collect());
         let inputs = matrix(&[&self.z, ticks.as_slice()].concat(), rows);
         let most = (panel.rows() / 3).min(MOST_VALUES / panel.rows());
-        let tuning = Tuning { most_terms: tuning.most_terms.min(most), ..tuning.clone() };
+        let large = panel.rows() * self.z.len() > LARGE.0;
+        let rounds = if large { LARGE.1 } else { tuning.rounds };
+        let tuning = Tuning { most_terms: tuning.most_terms.min(most), rounds, ..tuning.clone() };
         let regression =
             Regression::new(inputs.view(), timeline, &Hints::default(), true, tuning, runtime)?;
-        for _ in 0..2 {
+        for _ in 0..if large && panel.usual_length() >= SEARCHED_UNIT { 1 } else { 2 } {
             let targets = self.curves().zip(&self.residuals);
             let targets =
                 targets.map(|(curve, rest)| less(curve, std::slice::from_ref(rest), &[-1.0]));
