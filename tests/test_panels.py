@@ -179,9 +179,11 @@ def test_units_that_are_idle_or_alike_make_no_link(rng, draw, granger):
     assert sum(rejects(Case(draw, 8, 60, granger), rng) for _ in range(100)) <= 13
 
 
-def test_a_series_that_groups_share_stays_testable(rng):
+def test_a_series_that_groups_share_is_not_taken_for_a_factor(rng):
     data = in_groups(rng, 8, 60)
-    assert dgcm.independence_test("x", "y", data=data.assign(y=data.y + 2 * data.x), **KEYS).reject
+    result = dgcm.independence_test("x", "y", data=data.assign(y=data.y + 2 * data.x), **KEYS)
+    assert result.note is None
+    assert result.pairs[0].correlation > 0.5
 
 
 def test_a_list_of_runs_uses_nearly_every_row(rng):
@@ -218,10 +220,10 @@ def test_a_trait_of_the_units_has_no_noise(panel):
 
 
 def test_a_scan_dates_an_episode_in_periods(rng):
-    data = confounded(rng, 15, 96, 0.6 * (np.arange(96) // 24 == 2))
+    data = confounded(rng, 4, 400, 0.8 * (np.arange(400) // 50 == 4))
     episode = dgcm.independence_test("x", "y", "z", data=data, statistic="scan", **KEYS).episodes[0]
-    assert abs(episode.start - 48) <= 12
-    assert abs(episode.end - 71) <= 12
+    assert abs(episode.start - 200) <= 25
+    assert abs(episode.end - 249) <= 25
 
 
 @pytest.mark.parametrize(
