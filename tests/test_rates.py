@@ -62,7 +62,11 @@ def test_level(rng, names):
     assert_level(rng, names, 250, NULL_RUNS)
 
 
-@pytest.mark.parametrize("name", ["six_breaks", "twelve_breaks", "sawtooth", "square_wave"])
+def test_six_breaks_in_few_rows_exceed_the_level_only_a_little(rng):
+    assert rate(rng, "six_breaks", 250, NULL_RUNS) <= 0.10
+
+
+@pytest.mark.parametrize("name", ["twelve_breaks", "sawtooth", "square_wave"])
 def test_sharp_structure_in_few_rows(rng, name):
     assert rate(rng, name, 250) <= 0.10 + noise(0.10)
 
