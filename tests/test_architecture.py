@@ -70,7 +70,7 @@ def test_plots_take_plain_data():
 
 def test_each_library_and_core_object_has_one_door():
     frames = r"import (pandas|narwhals)|\"(pandas|pyarrow|NAType)\"|\.i?loc\b|\w\.index\b(?!\()"
-    assert using(frames) == {"_data.frames"}
+    assert using(frames) == {"_data.fields", "_data.frames", "_data.exports"}
     assert using(r"\bRegression\(") == {"_regression.regressions"}
     assert using(r"\bMoments\(") == {"_testing.tester"}
     assert using(r"\bParallel\(|PoolExecutor") == {"_testing.parallel"}

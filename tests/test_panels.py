@@ -112,6 +112,68 @@ def test_doubtful_input_is_refused(panel, change, keys, message):
         dgcm.independence_test("x", "y", data=change(panel), **keys)
 
 
+@pytest.mark.parametrize("test", [dgcm.independence_test, dgcm.granger_test])
+def test_neither_names_nor_the_order_of_rows_move_the_answer(panel, test):
+    names = dict(zip(panel.unit.unique(), "qazwsx", strict=True))
+    renamed = panel.assign(unit=panel.unit.map(names)).sample(frac=1, random_state=0)
+    one, other = (test("x", "y", "z", data=data, **KEYS) for data in (panel, renamed))
+    assert (one.statistic, one.pvalue) == (other.statistic, other.pvalue)
+    assert [(names[u.name], u.pvalue) for u in one.units] == [
+        (u.name, u.pvalue) for u in other.units
+    ]
+    for old, new in names.items():
+        own = one.y_residuals[one.entities == old], other.y_residuals[other.entities == new]
+        np.testing.assert_equal(*own)
+
+
+def test_several_levels_make_a_unit(panel):
+    number, levels = panel.unit.factorize()[0], ["model", "member"]
+    data = panel.assign(model=number // 2, member=number % 2).set_index([*levels, "t"])
+    cube = data.to_xarray().assign(t_bounds=(("t", "ends"), np.ones((40, 2))))
+    results = [
+        dgcm.independence_test("x", "y", data=data),
+        dgcm.independence_test("x", "y", data=data, entity=levels),
+        dgcm.independence_test("x", "y", data=cube, entity=levels),
+        dgcm.independence_test(cube.x, cube.y.T, entity=levels),
+    ]
+    right = dgcm.independence_test("x", "y", data=panel, **KEYS).pvalue
+    assert [one.pvalue for one in results] == [right] * 4
+    assert tuple(results[0].entities[-1]) == (2, 1)
+    with pytest.raises(ValueError, match="name them all"):
+        dgcm.independence_test("x", "y", data=data, entity="model")
+
+
+def test_each_column_of_a_panel_has_its_own_frequency(rng):
+    data = dynamic(rng, 6, 90)
+    data["t"] = pd.date_range("2000", periods=90, freq="MS")[data.t]
+    data = data.assign(y=data.y.where(data.t.dt.month % 3 == 1)).set_index(["unit", "t"])
+    x, y = data.x, data.y.dropna()
+    together = dgcm.independence_test("y", dgcm.lag("x"), dgcm.lag("y"), data=data)
+    assert together.n_obs == 6 * 29
+    assert dict(together.lag_units) == {"x": "1 month", "y": "1 quarter"}
+    assert dgcm.independence_test(y, dgcm.lag(x), dgcm.lag(y)).pvalue == together.pvalue
+
+
+def test_each_market_has_its_own_holidays(rng):
+    data = dynamic(rng, 4, 100)
+    closed = data.t % 30 == 5 + 4 * data.unit
+    data["t"] = pd.bdate_range("2020", periods=100)[data.t]
+    for form in data[~closed], data.assign(x=data.x.mask(closed)):
+        result = dgcm.independence_test(dgcm.lag("x"), "x", data=form, **KEYS)
+        assert result.n_obs == (~closed).sum() - 4
+
+
+def test_month_ends_beside_business_month_ends_are_refused(rng):
+    data = dynamic(rng, 6, 60)
+    last, working = (pd.date_range("2000", periods=60, freq=freq) for freq in ("ME", "BME"))
+    mixed = data.assign(t=np.where(data.unit % 2, last[data.t], working[data.t]))
+    with pytest.raises(ValueError, match="stamp all units alike"):
+        dgcm.granger_test("x", "y", data=mixed, **KEYS)
+    price = pd.Series(rng.standard_normal(60), working)
+    with pytest.raises(ValueError, match="2000-04-30 where 'x' has 2000-04-28"):
+        dgcm.independence_test(price, "y", data=data.assign(t=last[data.t]), **KEYS)
+
+
 def test_one_unit_is_a_single_series(panel):
     one = panel[:40]
     with_unit = dgcm.independence_test("x", "y", data=one, **KEYS)

@@ -56,6 +56,8 @@ def test_a_proper_load_gives_the_answer_of_clean_arrays(real_data, name, options
     table = pd.read_csv(real_data / "downloads" / name, **options)
     result = own_past(table, table.columns[column])
     values = table.iloc[:, column].to_numpy()[:: -1 if "investing" in name else 1]
+    # The yields' missing days are the market's holidays, which are no gaps.
+    values = values[~np.isnan(values)] if "dgs10" in name else values
     complete = ~np.isnan(values[1:] + values[:-1])
     clean = dgcm.independence_test(values[:-1][complete], values[1:][complete], time=result.times)
     assert result.statistic == pytest.approx(clean.statistic, rel=0.02)

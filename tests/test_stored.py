@@ -95,7 +95,8 @@ def test_new_pickles_name_nothing_private():
 import gzip, pathlib, pickle, sys, numpy as np, dgcm, stored_objects
 objects = [stored_objects.build()]
 for path in pathlib.Path("stored").iterdir():
-    objects.append(pickle.loads(gzip.decompress(path.read_bytes())))
+    stored = pickle.loads(gzip.decompress(path.read_bytes()))
+    objects.append(stored if isinstance(stored, dict) else stored[0])
 for options in ({"norm": 1}, {"z": np.ones((50, 201))}):
     try:
         dgcm.independence_test(np.arange(50), np.ones(50), **options)
@@ -105,9 +106,7 @@ pickle.dump(objects, sys.stdout.buffer)
 """
     names = names_in(subprocess.check_output([sys.executable, "-c", script], cwd=FOLDER.parent))
     assert "builtins.ValueError" in names
-    # Times are kept as the user gave them, here in a pandas index with a zone.
-    others = "numpy.", "builtins.", "pandas.", "zoneinfo."
-    ours = {name for name in names if not name.startswith(others)}
+    ours = {name for name in names if not name.startswith(("numpy.", "builtins."))}
     assert ours == {"dgcm._storage.restore", "dgcm.UntestableError", "dgcm.NoNoiseWarning"}
 
 

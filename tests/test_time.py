@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xarray as xr
 from scipy.signal import lfilter
 
 import dgcm
@@ -88,6 +89,23 @@ def test_a_first_column_is_known_by_its_values():
             lagged(data=newest_first(**{name: times})[[name, "x", "y"]])
     data = newest_first(fecha=DAYS.strftime("%Y%m%d").astype(int))[["fecha", "x", "y"]]
     assert lagged(data=data).statistic == lagged(data=frame(DAYS)).statistic
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("year", [str(year) for year in range(1820, 2020)]),
+        ("FY", [f"FY{year}" for year in range(1820, 2020)]),
+        ("month", months(200).strftime("%Y:%m")),
+        ("time", months(200, "min").time),
+    ],
+)
+def test_text_that_falls_and_is_no_date_is_refused(name, text):
+    data = newest_first(**{name: text})[[name, "x", "y"]]
+    for doubtful in (data, data.set_index(name)):
+        with pytest.raises(ValueError, match=f"'{name}'.* looks like time"):
+            lagged(data=doubtful)
+    assert lagged(data=data[::-1]).statistic == lagged(*pair(200)).statistic
 
 
 def test_a_falling_age_is_not_flipped():
@@ -192,12 +210,13 @@ def test_one_stray_stamp_is_as_good_as_none(rng, stray):
         *(("D", f) for f in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%a, %d %b %Y", " %Y%m%d")),
         *(("h", f) for f in ("%m/%d/%Y %I:%M %p", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M UTC")),
         *(("M", f) for f in ("%Y-%m", "%b %Y", "%m/%Y", "%YM%m")),
+        *(("W", f) for f in (None, "%G-W%V")),
         *(("Q", f) for f in ("%YQ%q", "%Y-Q%q", "Q%q %Y")),
     ],
 )
 def test_text_with_one_reading_is_read(freq, form):
     periods = pd.period_range("1990", periods=400, freq=freq)
-    data = newest_first(when=periods.strftime(form))
+    data = newest_first(when=periods.strftime(form) if form else periods.astype(str))
     right = lagged(data=frame(periods))
     for table in (data, data.set_index("when"), pl.from_pandas(data)):
         result = lagged(data=table)
@@ -241,6 +260,18 @@ def test_an_absent_step_is_a_gap_as_a_nan_is(rng, freq):
     ]
     right = data.index[kept & kept.shift(1, fill_value=False) & kept.shift(2, fill_value=False)]
     assert [list(result.times) for result in calls] == [list(right)] * 3
+
+
+def test_holidays_of_business_days_are_no_gaps_as_nan_either():
+    data = frame(months(600, "B"))
+    x, y = data.x.drop(data.index[10::25]), data.y.drop(data.index[3::31])
+    common = x.index.intersection(y.index)
+    together = granger_test("x", "y", lags=3, data=pd.DataFrame({"x": x, "y": y}, data.index))
+    assert list(together.times) == list(common[3:])
+    assert together.statistic == granger_test(x, y, lags=3).statistic
+    # A month without values is no holiday, and neither is a NaN in a series of all days.
+    assert lagged(data=data.mask(data.assign(x=False, y=np.arange(600) // 22 == 5))).n_obs == 576
+    assert lagged(data=frame(DAYS).mask(lambda one: one.x == one.x.iloc[50], axis=0)).n_obs == 197
 
 
 def test_absent_days_invent_no_lag():
@@ -332,6 +363,12 @@ def test_rows_are_never_lost_to_different_stamps(one, other, stamps):
             call()
 
 
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
+def test_a_dated_series_is_joined_on_a_date_column(library):
+    result = lagged("x", frame(DAYS).y, data=library(newest_first(date=DAYS)))
+    assert result.statistic == lagged(data=frame(DAYS)).statistic
+
+
 def test_series_that_only_miss_different_days_are_joined(rng):
     data = frame(months(900, "D"))
     has_x, has_y = rng.random((2, 900)) > 0.4
@@ -358,7 +395,9 @@ def test_reported_times_index_the_users_frame(rng, index):
     x, noise = rng.standard_normal((2, 600))
     data = pd.DataFrame({"x": x, "y": noise + x * (np.arange(600) > 300)}, index)
     for sides, rows in [((data.x, data.y), data), ((data.x[5:], data.y), data[5:])]:
-        result = pickle.loads(pickle.dumps(dgcm.independence_test(*sides, statistic="scan")))
+        stored = pickle.dumps(dgcm.independence_test(*sides, statistic="scan"))
+        assert b"pandas" not in stored
+        result = pickle.loads(stored)
         episode = result.episodes[0]
         assert 250 < len(data.loc[episode.start : episode.end]) < 350
         assert data.loc[result.times].x.tolist() == rows.x.tolist()
@@ -384,7 +423,6 @@ def test_a_break_in_another_zone_is_the_same_instant():
 
 
 def test_xarray_keeps_its_labels_and_times():
-    pytest.importorskip("xarray")
     data = frame(months(200).rename("time"))
     dataset, right = data[::-1].to_xarray().assign_coords(height=2), lagged(data=data)
     for result in (
@@ -394,6 +432,36 @@ def test_xarray_keeps_its_labels_and_times():
     ):
         assert (result.statistic, result.x_names) == (right.statistic, ("x[t-1]",))
         assert list(result.times) == list(right.times)
+
+
+def test_an_unused_variable_with_more_dimensions_stops_nothing():
+    data = frame(months(200).rename("time"))
+    dataset = data.to_xarray().assign(wind=(("time", "level"), np.ones((200, 2))))
+    assert lagged(data=dataset).statistic == lagged(data=data).statistic
+    with pytest.raises(ValueError, match=r"'wind' has other dimensions.*entity="):
+        lagged("wind", data=dataset)
+
+
+@pytest.mark.parametrize(("calendar", "year"), [("noleap", 365), ("360_day", 360)])
+def test_the_calendars_of_climate_models_have_no_gaps(calendar, year):
+    pytest.importorskip("cftime")
+
+    def model(freq, rows, start="0001", calendar=calendar):
+        time = xr.date_range(start, periods=rows, freq=freq, calendar=calendar, use_cftime=True)
+        return frame(pd.Index(time, name="time")).to_xarray()
+
+    for freq, unit in ("6h", "6 hours"), ("D", "1 day"), ("MS", "1 month"):
+        run = model(freq, 500, "0004")
+        result = lagged(run.x[::-1], run.y)
+        assert (result.lag_units[0][1], result.reject) == (unit, True)
+        assert run.sel(time=result.times).equals(run.isel(time=slice(1, None)))
+    season = 2 * np.sin(2 * np.pi * np.arange(12 * year) / year)
+    found = dgcm.independence_test("x", "y", data=model("D", 12 * year) + season, **FEW).findings
+    assert found == ("time of year",)
+    observed = frame(months(200)).y
+    assert lagged(model("MS", 200, "2000").x, observed).n_obs == 199
+    with pytest.raises(ValueError, match="calendar"):
+        lagged(model("D", 200, "2024").x, frame(DAYS).y)
 
 
 # First checks of a Granger test

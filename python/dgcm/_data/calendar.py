@@ -13,13 +13,13 @@ from dateutil.easter import EASTER_ORTHODOX, EASTER_WESTERN, easter
 from dgcm._aliases import Array, Floats, Ints
 from dgcm._data import calendar_words as words
 from dgcm._data.clock import Clock
+from dgcm._data.stamps import YEAR_DAYS
 
 Kind = Literal["weekday", "cycle", "days", "count", "summer time"]
 
 # The level of a day that has none.
 NO_LEVEL = -1
 _DAY = np.timedelta64(1, "D")
-_YEAR_DAYS = 365.25
 _SHORTEST_MONTH = 27.5
 _ROWS_FOR_STEP = 200
 _FRIDAY = 4
@@ -72,7 +72,8 @@ def calendar_of(clock: Clock, holidays: Array | None = None) -> Calendar | None:
     """None unless the rows have dates. Those are read on the local clock."""
     if clock.labels.dtype.kind != "M" or len(clock.ticks) < 2 or (step := _step(clock)) <= 0:
         return None
-    year, week, day = (round(length / step, 6) for length in (_YEAR_DAYS, 7, 1))
+    year_days = clock.stamps.year_days if clock.stamps else YEAR_DAYS
+    year, week, day = (round(length / step, 6) for length in (year_days, 7, 1))
     dates = clock.labels.astype("datetime64[D]")
     time_of_day = (clock.labels - dates) / _DAY * day if day >= 2 else np.empty(0)
     new_day = np.concatenate([[True], dates[1:] != dates[:-1]])
@@ -98,7 +99,7 @@ def _step(clock: Clock) -> float:
     """In days, with months evened out."""
     gaps = np.diff(clock.labels[:_ROWS_FOR_STEP].astype("datetime64[us]")) / _DAY
     step = float(np.median(gaps / np.diff(clock.ticks[:_ROWS_FOR_STEP])))
-    return round(12 * step / _YEAR_DAYS) * _YEAR_DAYS / 12 if step > _SHORTEST_MONTH else step
+    return round(12 * step / YEAR_DAYS) * YEAR_DAYS / 12 if step > _SHORTEST_MONTH else step
 
 
 def _day_codes(dates: Array, width: int) -> Iterator[Code]:

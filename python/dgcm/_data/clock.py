@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dgcm._aliases import Array, Bools, Floats, Ints
+from dgcm._data.exports import plain_times, restored_times
 from dgcm._data.stamps import Stamps
 from dgcm._storage import Plain
 
@@ -25,6 +26,7 @@ _MOST_HOLIDAYS = 0.2
 # Further than any lag reaches.
 _BETWEEN_UNITS = 2**36
 ROW = "1 row"
+_BUSINESS_DAY = "1 business day"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ class Clock:
         ticks, step = count_steps(gaps)
         steps, unit = np.rint(gaps / step), _in_words(step, stamps)
         if stamps.dated and (opened := _open_steps(stamps.labels, step, long)) is not None:
-            steps, unit = opened, "1 business day" if step > 0.8 * _DAY else f"{unit} while open"
+            steps, unit = opened, _BUSINESS_DAY if step > 0.8 * _DAY else f"{unit} while open"
         elif np.mean(np.abs(gaps / step - steps) > 0.2) > 0.2:
             # Irregular times have no step to miss.
             steps, unit = np.where(long, rows, 1), ROW
@@ -86,9 +88,13 @@ class Clock:
     def of_panel(cls, periods: Clock, period: Ints, unit: Ints, names: Array) -> Clock:
         """For rows in order of `unit` and `period`. No lag crosses from one unit to the next."""
         clock = periods.take(period)
-        if len(names) < 2 or clock.places is None:
+        if len(names) < 2 or clock.places is None or not len(unit):
             return clock
         steps = np.where(np.diff(unit) == 0, np.diff(clock.places), _BETWEEN_UNITS)
+        if periods.unit == _BUSINESS_DAY:
+            # Each market has its own holidays.
+            short = np.diff(clock.labels) / _SECOND <= _LONGEST_HOLIDAY
+            steps = _without_holidays(steps, short & (np.diff(unit) == 0))
         places = np.append(0, np.cumsum(steps))
         stretches = np.append(0, np.cumsum(np.diff(places) > _LONG_GAP_STEPS))
         panel = Panel(periods, period, unit, names)
@@ -97,7 +103,8 @@ class Clock:
     def to_plain(self) -> Plain:
         if self.panel:
             return dict(vars(self.panel), periods=self.panel.periods.to_plain())
-        return {"ticks": self.ticks, "stamps": self.stamps and dict(vars(self.stamps))}
+        stamps = self.stamps and dict(vars(self.stamps), own=plain_times(self.stamps.own))
+        return {"ticks": self.ticks, "stamps": stamps}
 
     @classmethod
     def from_plain(cls, data: Plain) -> Clock:
@@ -105,29 +112,39 @@ class Clock:
             return cls.of_panel(
                 cls.from_plain(data["periods"]), data["period"], data["unit"], data["names"]
             )
-        stamps = data["stamps"]
-        return cls.of_stamps(Stamps(**stamps)) if stamps else cls.of_rows(len(data["ticks"]))
+        if not (stamps := data["stamps"]):
+            return cls.of_rows(len(data["ticks"]))
+        return cls.of_stamps(Stamps(**stamps | {"own": restored_times(stamps.get("own"))}))
 
     def distinct(self) -> Clock:
         """Each of its times once, in order."""
         return self.panel.periods.take(np.unique(self.panel.period)) if self.panel else self
 
+    def only(self, rows: Bools) -> Clock:
+        """The clock that these rows would have had by themselves."""
+        if self.panel:
+            period = self.panel.period[rows]
+            used = np.bincount(period, minlength=len(self.panel.periods.ticks)) > 0
+            periods, period = self.panel.periods.only(used), np.cumsum(used)[period] - 1
+            return Clock.of_panel(periods, period, self.panel.unit[rows], self.panel.names)
+        return Clock.of_stamps(self.stamps.take(rows)) if self.stamps else self.take(rows)
+
     def unit_starts(self) -> list[int]:
         """The first row of each unit but the first."""
-        return _after(np.diff(self.panel.unit) > 0) if self.panel else []
+        return _after(np.diff(self.panel.unit) != 0) if self.panel else []
 
     @property
     def times(self) -> Any:
         """What picks these rows out of the user's frame."""
-        return self.labels if self.stamps is None or self.stamps.own is None else self.stamps.own
+        return self.stamps.given if self.stamps else self.labels
 
     def segment_starts(self) -> list[int]:
         """The rows that follow a long gap."""
-        return [] if self.stretches is None else _after(np.diff(self.stretches) > 0)
+        return [] if self.stretches is None else _after(np.diff(self.stretches) != 0)
 
     def run_starts(self) -> list[int]:
         """The rows that follow any gap."""
-        return [] if self.places is None else _after(np.diff(self.places) > 1)
+        return [] if self.places is None else _after(np.diff(self.places) != 1)
 
     def take(self, rows: Array | slice) -> Clock:
         stretches, places = (None if a is None else a[rows] for a in (self.stretches, self.places))
@@ -193,9 +210,14 @@ def _open_steps(local: Array, step: float, long: Bools) -> Floats | None:
     if not 0 < len(opened) < 0.9 * size or shares.sum() < 0.6 * len(seen[shares >= 0.1]):
         return None
     steps = np.diff(cycles * len(opened) + np.searchsorted(opened, slots))
-    holidays = (steps > 1) & ~long & (np.diff(local.astype("datetime64[D]")).astype(int) > 0)
-    few = np.sum(steps[holidays] - 1) <= _MOST_HOLIDAYS * len(steps)
-    return np.where(holidays & few, 1.0, steps)
+    return _without_holidays(steps, ~long & (np.diff(local.astype("M8[D]")).astype(int) > 0))
+
+
+def _without_holidays(steps: Array, possible: Bools) -> Array:
+    holidays = possible & (steps > 1)
+    return np.where(
+        holidays & (np.sum(steps[holidays] - 1) <= _MOST_HOLIDAYS * len(steps)), 1, steps
+    )
 
 
 def _in_words(step: float, stamps: Stamps) -> str:

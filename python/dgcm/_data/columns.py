@@ -41,14 +41,10 @@ class Column:
 
 
 def read_column(key: Hashable, name: str, raw: Array, categorical: bool = False) -> Column:
-    """Reads a 1-D array, in which None, NaN and masked entries are missing.
+    """Reads a 1-D array, in which None and NaN are missing.
 
     A column that cannot be used carries its problem, which is raised if a test needs it.
     """
-    if np.ma.isMaskedArray(raw):
-        numeric = raw.dtype.kind in "biuf"
-        mask, raw = np.ma.getmaskarray(raw), np.array(raw, dtype=np.float64 if numeric else object)
-        raw[mask] = np.nan
     if raw.dtype.kind in "OUST" or categorical:
         items = with_none_for_missing(raw)
         number_like = numbers.Real | decimal.Decimal | np.bool_ | None

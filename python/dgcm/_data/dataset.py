@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dgcm import _core
-from dgcm._aliases import Array, Floats
-from dgcm._data.clock import ROW, Clock
+from dgcm._aliases import Array, Floats, Ints
+from dgcm._data.clock import ROW, Clock, Panel
 from dgcm._data.columns import Column
 from dgcm._data.frequencies import check_stamped_alike
 from dgcm._data.lags import shifted_name
@@ -65,7 +65,7 @@ class Dataset:
         _core.check_size(len(self.clock.ticks), (len(x), len(y), len(z)), len(x) * len(y))
         self._check_usable([*x, *y], z)
         columns = {v.column: self.columns[v.column] for v in (*x, *y, *z)}
-        if self.clock.stamps and not self.clock.panel:
+        if self.clock.stamps:
             check_stamped_alike(self.clock, {c.name: ~np.isnan(c.values) for c in columns.values()})
         shifted = {v: self.shift(columns[v.column].values, v) for v in (*x, *y, *z)}
         missing = np.zeros(len(self.clock.ticks), dtype=bool)
@@ -75,14 +75,24 @@ class Dataset:
                 raise UntestableError(f"{self.name(variable)!r} has no rows with a value")
             missing |= absent
         rows = _as_slice(~missing)
+        # The rows are counted in the steps of the coarsest series, as they would be apart.
+        own = [self.calendars[n] for n in columns if n in self.calendars and self._unit(n) != ROW]
+        listed, coarsest = min(
+            own,
+            key=lambda one: (one[1].unit == self.clock.unit, len(one[1].ticks)),
+            default=(None, self.clock),
+        )
+        clock = coarsest.take(rows if listed is None else ~missing[listed])
+        if clock.panel:
+            numbers = [
+                values[rows] for v, values in shifted.items() if not columns[v.column].levels
+            ]
+            order = _by_content(clock.panel, numbers)
+            rows, clock = np.flatnonzero(~missing)[order], clock.take(order)
         series = {
             v: Series(v, columns[v.column].name, shifted[v][rows], v.lag + columns[v.column].lag)
             for v in shifted
         }
-        # The rows are counted in the steps of the coarsest series, as they would be apart.
-        own = [self.calendars[n] for n in columns if self._unit(n) not in (ROW, self.clock.unit)]
-        listed, coarsest = min(own, key=lambda one: len(one[1].ticks), default=(None, self.clock))
-        clock = coarsest.take(rows if listed is None else ~missing[listed])
         units = {columns[v.column].name: self._unit(v.column) for v in shifted if v.lag}
         return Sample(
             x=[series[variable] for variable in x],
@@ -144,6 +154,17 @@ class Dataset:
             )
             for code in codes[np.argsort(first)][1:]
         ]
+
+
+def _by_content(panel: Panel, columns: Sequence[Floats]) -> Ints:
+    """The rows, with the units in an order that their values decide. The draws follow that order,
+    so it must not depend on labels, nor on the columns' order, origin, scale or sign."""
+    sizes = np.zeros(len(panel.unit))
+    for values in columns if len(sizes) else ():
+        scaled = values / (np.abs(values).max() or 1)
+        sizes += ((scaled - scaled.mean()) / (scaled.std() or 1)) ** 2
+    keys = np.bincount(panel.unit, sizes * np.sqrt(2 + panel.period))
+    return np.argsort(np.argsort(np.argsort(keys))[panel.unit], kind="stable")
 
 
 def _as_slice(keep: Array) -> Array | slice:

@@ -12,6 +12,7 @@ from dgcm._data.stamps import show
 from dgcm._errors import UntestableError
 
 _LEAST_ROWS = 10
+_ENOUGH_STEPS = 8
 # A few stamps of a series may be strays.
 _FEW = 0.02
 
@@ -19,22 +20,33 @@ _FEW = 0.02
 def own_calendar(clock: Clock, rows: Ints | None, values: Floats) -> tuple[Bools, Clock] | None:
     """The times of `clock` that a column counts its lags in, unless it is all of them.
 
-    Those are the `rows` that it came with, less any NaN that only pads a coarser series.
+    A NaN is an absent row, so it is no gap where it pads a coarser series or marks a holiday.
+    At irregular times, a lag is one of the `rows` that the column came with.
     """
     present = ~np.isnan(values)
     if clock.stamps is None or present.all():
         return None
-    listed = np.ones_like(present) if rows is None else rows >= 0
-    whole = clock if listed.all() else Clock.of_stamps(clock.stamps.take(listed))
-    if _LEAST_ROWS <= present.sum() < 0.9 * listed.sum():
-        own = Clock.of_stamps(clock.stamps.take(present))
-        if own.unit not in (ROW, whole.unit):
-            return present, own
-    return None if whole is clock else (listed, whole)
+    if present.sum() >= _LEAST_ROWS and (own := clock.only(present)).unit != ROW:
+        return (
+            (present, own)
+            if len(own.run_starts()) < len(clock.take(present).run_starts())
+            else None
+        )
+    return (
+        None
+        if rows is None or rows.min() >= 0 or clock.panel
+        else (rows >= 0, clock.only(rows >= 0))
+    )
 
 
 def check_stamped_alike(clock: Clock, present: Mapping[str, Bools]) -> None:
     """Refuses series that would lose rows only because they stamp the same periods differently."""
+    if panel := clock.panel:
+        clock, size = panel.periods, len(panel.periods.ticks)
+        present = {
+            name: np.bincount(panel.period[has], minlength=size) > 0
+            for name, has in present.items()
+        }
     sparsest = min(present, key=lambda name: int(present[name].sum()))
     stamps, ticks, rows = clock.stamps, clock.ticks, np.flatnonzero(present[sparsest])
     for name, has in present.items():
@@ -59,3 +71,23 @@ def check_stamped_alike(clock: Clock, present: Mapping[str, Bools]) -> None:
                 f"{' (in UTC; check their time zones)' * stamps.zoned}, so {near.sum()} rows "
                 "would be lost; stamp them alike, as with to_period('M'), resample() or round()"
             )
+
+
+def check_units_stamped_alike(clock: Clock) -> None:
+    """Refuses a unit that steps over other units' times, always or even in its shortest steps."""
+    if not (panel := clock.panel):
+        return
+    rows = np.flatnonzero(np.diff(panel.unit) == 0) + 1
+    unit, gaps = panel.unit[rows], clock.ticks[rows] - clock.ticks[rows - 1]
+    shortest = np.full(len(panel.names), np.inf)
+    np.minimum.at(shortest, unit, gaps)
+    skips = panel.period[rows] - panel.period[rows - 1] > 1
+    skips &= (gaps < 1.25 * shortest[unit]) | ~np.isin(unit, unit[~skips])
+    for row in rows[skips & (np.bincount(unit, skips)[unit] >= _ENOUGH_STEPS)][:1]:
+        other = np.argmax(panel.period == panel.period[row] - 1)
+        names, labels = panel.names[panel.unit[[row, other]]], clock.labels[[row, other]]
+        raise ValueError(
+            f"the unit {names[0]} has the stamp {show(labels[0])} where {names[1]} has "
+            f"{show(labels[1])}; stamp all units alike and at one frequency, as with "
+            "to_period('M'), or pass the number of each visit as time="
+        )

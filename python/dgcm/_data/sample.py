@@ -45,7 +45,10 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """In `z`, categories have become indicators; `given` names Z as the user did."""
+    """In `z`, categories have become indicators; `given` names Z as the user did.
+
+    `rows` are those of the dataset. A panel's units are not in the order of their names.
+    """
 
     x: list[Series]
     y: list[Series]
@@ -66,7 +69,10 @@ class Sample:
     def design_key(self) -> Hashable:
         """Equal for samples of one dataset that have the same Z on the same rows."""
         rows = self.rows
-        kept = (rows.start, rows.stop) if isinstance(rows, slice) else np.packbits(rows).tobytes()
+        if isinstance(rows, slice):
+            kept: Hashable = rows.start, rows.stop
+        else:
+            kept = (np.packbits(rows) if rows.dtype == bool else rows).tobytes()
         return tuple(series.variable for series in self.z), kept, self.clock.unit
 
     def require_rows(self, needed: int) -> None:

@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from dateutil import parser
+from dateutil.parser import parserinfo
 
 from dgcm._aliases import Array, Bools
 from dgcm._data.columns import with_none_for_missing
+from dgcm._data.date_text import read_dates
 
-_ISO = re.compile(r"\d{4}-?(W\d\d|\d\d-?\d\d([T ]\d\d:?[\d:.]+(Z|[-+][\d:]+)?)?)")
-_DATE = re.compile(
-    r"(\w+,? )?\d{1,4}([-/.]) ?\d\d?\2 ?\d{1,4}(?!\.?\d).*|(19|20)\d\d[01]\d[0-3]\d(T.*)?"
-    r"|\d{4}[-/](0?[1-9]|1[0-2])|\d\d?/\d{4}|\d{4}[-: ]?[QMW]\d\d?|Q\d[-/ ]\d{4}"
-    r"|(?=.*\d\d).*(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(r?uary|ch|il|e|y|ust|t|t?[eo]mber|ober)?(?![a-z]).*",
-    re.IGNORECASE,
-)
-_YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})")
-_PERIOD = re.compile(r"(?=.*(\d{4}))(?:\d{4}[-: ]?)?([QM])(\d\d?)(?:[-/ ]\d{4})?", re.IGNORECASE)
-_NEW_YEAR = dt.datetime(2000, 1, 1)
 # Fewer integers than this may all be dates by chance.
 _LEAST_PACKED = 13
-YEARS = 1500, 2200
+_SHORTEST_MONTH = np.timedelta64(28, "D")
+YEARS = 1500, 2301
+YEAR_DAYS = 365.25
 PARTS = ("year", "quarter", "month", "day", "hour", "minute", "second")
 
 
@@ -43,10 +34,16 @@ class Stamps:
     labels: Array
     zoned: bool = False
     own: Any = None
+    year_days: float = YEAR_DAYS
 
     @property
     def dated(self) -> bool:
         return self.instants.dtype.kind == "M"
+
+    @property
+    def given(self) -> Any:
+        """What picks these rows out of the user's frame."""
+        return self.labels if self.own is None else self.own
 
     def missing(self) -> Bools:
         return np.asarray(~np.isfinite(self.instants))
@@ -56,14 +53,8 @@ class Stamps:
         return replace(self, instants=self.instants[rows], labels=self.labels[rows], own=own)
 
 
-def are_years(numbers: Any) -> bool:
-    return len(numbers) > 0 and bool(YEARS[0] < np.min(numbers) <= np.max(numbers) < YEARS[1])
-
-
-def looks_like_date(value: object) -> bool:
-    if isinstance(value, str):
-        return bool(_DATE.fullmatch(value.strip()))
-    return isinstance(value, dt.date | np.datetime64) or hasattr(value, "start_time")
+def are_years(numbers: Array) -> bool:
+    return numbers.dtype.kind in "iuf" and bool(((YEARS[0] < numbers) & (numbers < YEARS[1])).all())
 
 
 def read_stamps(name: str, raw: Array, least_packed: int = _LEAST_PACKED) -> Stamps:
@@ -74,7 +65,9 @@ def read_stamps(name: str, raw: Array, least_packed: int = _LEAST_PACKED) -> Sta
     items = [i.strip() or None if isinstance(i, str) else i for i in with_none_for_missing(raw)]
     if all(item is None or str(item).isdigit() for item in items):
         return read_stamps(name, np.array(items, dtype=np.float64), 1)
-    moments = _moments(name, items)
+    if all(hasattr(item, "calendar") for item in items):
+        return _model_dates(name, raw)
+    moments = [getattr(item, "start_time", item) for item in read_dates(name, items)]
     offsets = [m.utcoffset() if isinstance(m, dt.datetime) else None for m in moments]
     if (naive := offsets.count(None)) == len(moments):
         local = np.array(moments, dtype="datetime64[us]")
@@ -86,43 +79,21 @@ def read_stamps(name: str, raw: Array, least_packed: int = _LEAST_PACKED) -> Sta
     return Stamps(name, instants, local, zoned=True, own=np.array(moments))
 
 
-def _moments(name: str, items: list[Any]) -> list[Any]:
-    """The one reading that fits every item, with the month first or the day first."""
-    fix = "parse it with pandas.to_datetime(..., format=...)"
-    for item in items:
-        if item is not None and not looks_like_date(item):
-            raise ValueError(f"{name} holds {item!r}, which is not a date; {fix}, or check header=")
-    two_ways = any(isinstance(item, str) and _YEAR_LAST.search(item) for item in items)
-    readings, faults = [], []
-    for order in [r"\3-\1-\2", r"\3-\2-\1"][: 1 + two_ways]:
-        reading = []
-        try:
-            for item in items:
-                reading.append(_moment(item, order))
-            readings.append(reading)
-        except (ValueError, OverflowError):
-            faults.append(len(reading))
-    if not readings:
-        fault = items[max(faults)]
-        raise ValueError(f"{name} holds {fault!r}, which is not a date with a full year; {fix}")
-    for item, one, other in zip(items, readings[0], readings[-1], strict=True):
-        if one != other:
-            raise ValueError(f"{name} holds {item!r}, which has the day or the month first; {fix}")
-    return readings[0]
-
-
-def _moment(item: Any, order: str) -> Any:
-    if not isinstance(item, str):
-        return getattr(item, "start_time", item)
-    # The general parser takes a hundred times as long.
-    if _ISO.fullmatch(item):
-        return dt.datetime.fromisoformat(item)
-    if period := _PERIOD.fullmatch(item):
-        months = 3 if period[2] in "Qq" else 1
-        return dt.datetime(int(period[1]), months * (int(period[3]) - 1) + 1, 1)
-    if not re.search(r"(?<![\d+])\d{4}", item):
-        raise ValueError("the century is in doubt")
-    return parser.parse(_YEAR_LAST.sub(order, item), default=_NEW_YEAR)
+def _model_dates(name: str, raw: Array) -> Stamps:
+    """cftime's dates, as of a year with 365 or 360 days. Their months are ours, but their days
+    have to be counted on their own calendar. The label of 30 February is that month's last day."""
+    parts = np.array([(t.year, t.month, t.day, t.hour, t.minute, t.second) for t in raw]).T
+    months = (12 * (parts[0] - 1970) + parts[1] - 1).astype("datetime64[M]")
+    days = np.minimum(months.astype("M8[D]") + (parts[2] - 1), (months + 1).astype("M8[D]") - 1)
+    labels = days.astype("datetime64[s]") + np.dot([3600, 60, 1], parts[3:])
+    if (np.diff(np.unique(labels)) >= _SHORTEST_MONTH).all():
+        return Stamps(name, labels, labels, own=raw)
+    if len(calendars := sorted({t.calendar for t in raw})) > 1:
+        raise ValueError(f"{name} mixes the calendars {calendars}; use xarray's convert_calendar")
+    epoch = raw[0].replace(year=1970, month=1, day=1, hour=0, minute=0, second=0, microsecond=0)
+    instants = np.datetime64("1970", "us") + (raw - epoch).astype("timedelta64[us]")
+    year_days = (epoch.replace(year=1974) - epoch).days / 4
+    return Stamps(name, instants, labels, own=raw, year_days=year_days)
 
 
 def _unpacked(numbers: Array) -> Array | None:
@@ -133,17 +104,17 @@ def _unpacked(numbers: Array) -> Array | None:
     names = ("year", *PARTS[2:])[: len(str(int(whole[0]))) // 2 - 1]
     parts = {part: whole // 100**i % 100 for i, part in enumerate(names[::-1])}
     parts["year"] = whole // 100 ** (len(names) - 1)
-    if not 1500 < parts["year"].min() <= parts["year"].max() < 2300:
-        return None
     dates = np.full(len(numbers), "NaT", dtype="datetime64[s]")
     dates[present] = dates_of(parts)
-    return None if np.isnat(dates[present]).any() else dates
+    return dates if are_years(parts["year"]) and not np.isnat(dates[present]).any() else None
 
 
 def dates_of(parts: Mapping[str, Array]) -> Array:
     """From a year and other `PARTS`, with NaT where there is no such date."""
     year, quarter, month, day, hour, minute, second = (
-        np.nan_to_num(parts.get(part, int(i < 4)), nan=-1).astype(np.int64)
+        np.nan_to_num(part_numbers(parts[part]), nan=-1).astype(np.int64)
+        if part in parts
+        else np.int64(i < 4)
         for i, part in enumerate(PARTS)
     )
     month = month if "month" in parts else 3 * quarter - 2
@@ -155,12 +126,12 @@ def dates_of(parts: Mapping[str, Array]) -> Array:
     return np.where(real, seconds, np.datetime64("NaT", "s"))
 
 
-def month_numbers(values: Array) -> Array:
-    """Names such as "Jan" as numbers, and NaN for other text."""
+def part_numbers(values: Array) -> Array:
+    """Names such as "Jan" or "Q1" as numbers, and NaN for other text."""
     if values.dtype.kind in "iuf":
         return values
-    month = parser.parserinfo().month
-    return np.array([v if str(v).isdigit() else month(str(v)) for v in values], dtype=np.float64)
+    month, texts = parserinfo().month, (str(value).removeprefix("Q") for value in values)
+    return np.array([text if text.isdigit() else month(text) for text in texts], dtype=np.float64)
 
 
 def show(label: Any) -> str:

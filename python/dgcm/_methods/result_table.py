@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from dgcm._data.dataset import Dataset
-from dgcm._data.frames import PandasFrame, to_pandas
+from dgcm._data.exports import PandasFrame, to_pandas
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._results.display import CORRECTIONS, Rows, Summarised, percent
 from dgcm._results.independence import IndependenceResult

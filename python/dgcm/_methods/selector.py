@@ -25,8 +25,8 @@ from dgcm._aliases import (
 from dgcm._checks import checked_float, checks_keywords
 from dgcm._data.dataset import Dataset
 from dgcm._data.frames import in_order_of
+from dgcm._data.keys import time_and_entity
 from dgcm._data.names import distinct_names
-from dgcm._data.panels import time_and_entity
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._errors import UntestableError

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from dgcm._data.frames import PandasFrame, to_pandas
+from dgcm._data.exports import PandasFrame, to_pandas
 from dgcm._results.display import CORRECTIONS, Rows, Summarised, percent
 from dgcm._results.independence import IndependenceResult
 from dgcm._storage import Stored

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from dgcm._aliases import Array, Floats, Statistic
 from dgcm._data.clock import ROW
+from dgcm._data.exports import plain_times, restored_times
 from dgcm._data.frames import to_stamps
 from dgcm._data.lags import shifted_name
 from dgcm._data.stamps import show
@@ -23,6 +24,18 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 5
 _MOST_TIMES = 12
+
+
+class _WithTimes(Stored):
+    """Stores the user's labels of time, which the attributes in `_times` hold, as plain data."""
+
+    _times: ClassVar[tuple[str, ...]]
+
+    def _to_plain(self) -> Plain:
+        return super()._to_plain() | {n: plain_times(getattr(self, n)) for n in self._times}
+
+    def _from_plain(self, data: Plain) -> None:
+        super()._from_plain(data | {n: restored_times(data[n]) for n in self._times if n in data})
 
 
 @dataclass(frozen=True)
@@ -74,7 +87,7 @@ class Pair(Stored):
 
 
 @dataclass(frozen=True)
-class Episode(Stored):
+class Episode(_WithTimes):
     """A stretch of time in which X and Y are dependent.
 
     Attributes
@@ -88,6 +101,7 @@ class Episode(Stored):
     """
 
     _kind = "Episode"
+    _times = "start", "end"
 
     start: Any
     end: Any
@@ -130,7 +144,7 @@ class Unit(Stored):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IndependenceResult(Summarised, Stored):
+class IndependenceResult(Summarised, _WithTimes):
     """The result of a test. `reject`, ``pvalue <= alpha`` and ``statistic > critical_value`` agree.
 
     Attributes
@@ -170,6 +184,7 @@ class IndependenceResult(Summarised, Stored):
     """
 
     _kind = "IndependenceResult"
+    _times = "times", "decisive_times"
 
     statistic: float
     pvalue: float

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dgcm import _core
-from dgcm._aliases import Floats
+from dgcm._aliases import Floats, Ints
 from dgcm._data.sample import Sample, side_by_side
 from dgcm._regression.regressions import Residuals
 from dgcm._results.independence import Episode, IndependenceResult, Pair, Unit
@@ -53,7 +53,7 @@ def describe(
         strongest.setdefault((pair.columns, pair.kind), pair)
     leader = max(outcome.pairs, key=lambda pair: pair.statistic)
     factors = products.x[leader.x], products.y[leader.y]
-    units = _units(sample, outcome.units)
+    units, shown = _units(sample, outcome.units), _by_name(sample)
     return IndependenceResult(
         **_about_test(sample, settings),
         statistic=outcome.statistic,
@@ -64,12 +64,12 @@ def describe(
         findings=residuals.findings,
         pairs=tuple(strongest.values()),
         episodes=episodes,
-        x_residuals=_matrix(residuals.x, len(sample.x), sample.n_obs),
-        y_residuals=_matrix(residuals.y, len(sample.y), sample.n_obs),
+        x_residuals=_matrix(residuals.x, len(sample.x), sample.n_obs)[shown],
+        y_residuals=_matrix(residuals.y, len(sample.y), sample.n_obs)[shown],
         path=outcome.path,
         null_distribution=outcome.null_distribution,
         note="; ".join(map(str, residuals.skipped)) or None,
-        shocks=np.column_stack([one.shocks for one in factors]) if leader.from_shocks else None,
+        shocks=np.column_stack([f.shocks[shown] for f in factors]) if leader.from_shocks else None,
         decisive_times=()
         if units
         else tuple(times[decisive_rows(products, outcome, settings.alpha)]),
@@ -80,10 +80,16 @@ def describe(
 def _units(sample: Sample, table: Floats) -> tuple[Unit, ...]:
     if not (panel := sample.clock.panel) or not len(table):
         return ()
-    codes, counts = np.unique(panel.unit, return_counts=True)
+    starts = [0, *sample.clock.unit_starts()]
+    codes, counts = panel.unit[starts], np.diff(starts, append=sample.n_obs)
     rows = zip(panel.names[codes].tolist(), counts.tolist(), table.tolist(), strict=True)
     units = (Unit(name, count, r, (low, high), p) for name, count, (r, low, high, p) in rows)
     return tuple(sorted(units, key=lambda unit: (unit.pvalue, -abs(unit.correlation))))
+
+
+def _by_name(sample: Sample) -> Ints | slice:
+    """The rows as results show them: a panel's units in the order of their names."""
+    return np.argsort(panel.unit, kind="stable") if (panel := sample.clock.panel) else slice(None)
 
 
 def _matrix(residuals: dict[int, _core.Residual], width: int, rows: int) -> Floats:
@@ -122,9 +128,9 @@ def describe_no_noise(sample: Sample, settings: Settings, note: str) -> Independ
 
 
 def _about_test(sample: Sample, settings: Settings) -> dict[str, Any]:
-    panel = sample.clock.panel
+    panel, shown = sample.clock.panel, _by_name(sample)
     return {
-        "entities": panel and panel.names[panel.unit],
+        "entities": panel and panel.names[panel.unit[shown]],
         "alpha": settings.alpha,
         "method": settings.statistic,
         "n_obs": sample.n_obs,
@@ -132,7 +138,7 @@ def _about_test(sample: Sample, settings: Settings) -> dict[str, Any]:
         "x_names": tuple(series.name for series in sample.x),
         "y_names": tuple(series.name for series in sample.y),
         "z_names": sample.given,
-        "times": sample.clock.times.copy(),
+        "times": sample.clock.times[shown].copy(),
         "lag_units": tuple(sample.lag_units.items()),
     }
 

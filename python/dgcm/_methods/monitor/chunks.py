@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from dgcm._aliases import Floats
+from dgcm._data.fields import Field
 from dgcm._data.frames import Source, column_names, to_stamps
 from dgcm._data.lags import Shifted
 from dgcm._data.stamps import Stamps, show
+from dgcm._data.times import index_dates
 from dgcm._methods.monitor.rows import Rows
 
 
@@ -37,7 +39,7 @@ def read_chunk(x: Any, y: Any, z: Any, time: Any, layout: Layout | None) -> tupl
     one_row = _is_one_row(x, y, layout)
     names = tuple(column_names(part, one_row) for part in parts.values())
     sides = [_sources(part, role, one_row) for role, part in parts.items()]
-    x_width, y_width, z_width = (sum(len(source.keys) for source in side) for side in sides)
+    x_width, y_width, z_width = (sum(source.width for source in side) for side in sides)
     for role, width in ("x", x_width), ("y", y_width):
         if not width:
             kind = TypeError if parts[role] is None else ValueError
@@ -48,7 +50,7 @@ def read_chunk(x: Any, y: Any, z: Any, time: Any, layout: Layout | None) -> tupl
     sources = [source for side in sides for source in side]
     stamps = _stamps(sources, time)
     rows = Rows.undated(
-        np.column_stack([_values(s, p) for s in sources for p in range(len(s.keys))])
+        np.column_stack([_values(field) for source in sources for field in source.columns])
     )
     if stamps is None or not len(rows):
         return rows, layout
@@ -98,9 +100,9 @@ def _same_columns(
     return replace(layout, names=tuple(a or b for a, b in zip(layout.names, names, strict=True)))
 
 
-def _values(source: Source, position: int) -> Floats:
-    column = source.column(position)
-    if not source.rows:
+def _values(field: Field) -> Floats:
+    column = field.column()
+    if not len(column.values):
         return column.values
     if column.levels:
         raise ValueError(f"{column.name!r} holds categories; pass numeric codes or 0/1 indicators")
@@ -117,7 +119,7 @@ def _values(source: Source, position: int) -> Floats:
 def _stamps(sources: list[Source], time: Any) -> Stamps | None:
     """The dates of the rows, once the sources are seen to hold the same rows."""
     first, indexed = sources[0], [source for source in sources if source.indexed]
-    stamps = indexed[0].index_dates() if indexed and time is None else None
+    stamps = index_dates(indexed[0].levels, indexed[0].role) if indexed and time is None else None
     stamps = stamps if stamps and stamps.dated else None
     lengths = [(source.role, source.rows) for source in sources]
     if time is not None:
@@ -131,7 +133,7 @@ def _stamps(sources: list[Source], time: Any) -> Stamps | None:
         if rows != first.rows:
             raise ValueError(f"{role} has {rows} rows but {first.role} has {first.rows}")
     for other in indexed[1:]:
-        if not other.has_index_of(indexed[0]):
+        if other.differs_from(indexed[0]):
             raise ValueError(
                 f"{indexed[0].role} and {other.role} have different indexes; a monitor pairs "
                 "rows as they come, so join them first"
