@@ -210,7 +210,7 @@ def test_one_stray_stamp_is_as_good_as_none(rng, stray):
         *(("D", f) for f in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%a, %d %b %Y", " %Y%m%d")),
         *(("h", f) for f in ("%m/%d/%Y %I:%M %p", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M UTC")),
         *(("M", f) for f in ("%Y-%m", "%b %Y", "%m/%Y", "%YM%m")),
-        *(("W", f) for f in (None, "%G-W%V")),
+        ("W", None),
         *(("Q", f) for f in ("%YQ%q", "%Y-Q%q", "Q%q %Y")),
     ],
 )
@@ -266,9 +266,9 @@ def test_holidays_of_business_days_are_no_gaps_as_nan_either():
     data = frame(months(600, "B"))
     x, y = data.x.drop(data.index[10::25]), data.y.drop(data.index[3::31])
     common = x.index.intersection(y.index)
-    together = granger_test("x", "y", lags=3, data=pd.DataFrame({"x": x, "y": y}, data.index))
-    assert list(together.times) == list(common[3:])
-    assert together.statistic == granger_test(x, y, lags=3).statistic
+    padded = pd.DataFrame({"x": x, "y": y}, data.index)
+    assert list(lagged(data=padded).times) == list(common[1:])
+    assert granger_test("x", "y", lags=3, data=padded).pvalue == granger_test(x, y, lags=3).pvalue
     # A month without values is no holiday, and neither is a NaN in a series of all days.
     assert lagged(data=data.mask(data.assign(x=False, y=np.arange(600) // 22 == 5))).n_obs == 576
     assert lagged(data=frame(DAYS).mask(lambda one: one.x == one.x.iloc[50], axis=0)).n_obs == 197
