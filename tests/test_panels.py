@@ -61,6 +61,8 @@ def test_every_form_gives_one_answer(panel):
     results = [
         named(panel.sample(frac=1, random_state=0), **KEYS),
         named(panel, entity="unit"),
+        named(panel.reindex(range(-1, 242)), entity="unit"),
+        named(panel.replace({"be": "AT"}), entity="unit"),
         named(panel.set_index("t"), entity="unit"),
         named(panel.set_index("unit"), entity="unit"),
         named(indexed),
@@ -101,6 +103,8 @@ def test_the_result_speaks_of_the_users_units_and_times(panel):
         (lambda d: d, {"entity": "country"}, "no column 'country'"),
         (lambda d: d, {"entity": [1, 2, 3]}, "a label for each of 240 rows"),
         (lambda d: d.assign(unit=d.unit.mask(d.index == 7)), KEYS, "missing at row 7"),
+        (lambda d: d.assign(unit=d.unit.mask(d.index == 7, " At.")), KEYS, "' At.' and 'at' look"),
+        (lambda d: d[:0], {"entity": "unit"}, "too few rows"),
         (lambda d: pd.concat([d, d[45:46]]), KEYS, "unit be has the time 1985"),
         (lambda d: d.assign(year=d.t.dt.year).drop(columns="t")[::-1], {"entity": "unit"}, "time="),
         (lambda d: [d[:40], d[40:80].drop(columns="z")], {}, "same columns"),

@@ -13,6 +13,7 @@ from dgcm._data.clock import Clock, gaps_between
 from dgcm._data.frames import Source, joined, to_stamps
 from dgcm._data.frequencies import check_stamped_alike, check_units_stamped_alike
 from dgcm._data.keys import Keys
+from dgcm._data.names import check_spelt_alike
 from dgcm._data.stamps import Stamps, show
 from dgcm._data.times import index_times, is_time
 
@@ -86,7 +87,9 @@ def _in_order(keys: Keys) -> tuple[Clock, Ints | None]:
             "unit, name them all, as in entity=['model', 'member']"
         )
     clock = Clock.of_panel(clock, period[order], units[order], keys.names)
-    check_units_stamped_alike(clock)
+    if clock.panel:
+        check_spelt_alike(clock.panel)
+        check_units_stamped_alike(clock, clock.panel)
     return clock, order
 
 

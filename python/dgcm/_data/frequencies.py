@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dgcm._aliases import Bools, Floats, Ints
-from dgcm._data.clock import ROW, Clock
+from dgcm._data.clock import ROW, Clock, Panel
 from dgcm._data.stamps import show
 from dgcm._errors import UntestableError
 
@@ -73,10 +73,8 @@ def check_stamped_alike(clock: Clock, present: Mapping[str, Bools]) -> None:
             )
 
 
-def check_units_stamped_alike(clock: Clock) -> None:
+def check_units_stamped_alike(clock: Clock, panel: Panel) -> None:
     """Refuses a unit that steps over other units' times, always or even in its shortest steps."""
-    if not (panel := clock.panel):
-        return
     rows = np.flatnonzero(np.diff(panel.unit) == 0) + 1
     unit, gaps = panel.unit[rows], clock.ticks[rows] - clock.ticks[rows - 1]
     shortest = np.full(len(panel.names), np.inf)

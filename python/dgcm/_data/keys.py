@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,9 @@ def read_keys(source: Source, time: Any, entity: Any) -> Keys:
     else:
         columns = [one for one in source.columns if one not in naming and source.role == "data"]
         stamps, timing = find_times(index, columns, units, source.role)
+    # An empty row has no time either, and is dropped for that.
+    if units is not None and (lost := (units < 0) & (~stamps.missing() if stamps else True)).any():
+        raise ValueError(f"entity is missing at row {lost.argmax()}; every row needs a unit")
     return Keys(source, stamps, units, names, [*timing, *naming])
 
 
@@ -81,7 +85,7 @@ def columns_named(data: Source, name: Hashable) -> list[Field]:
 def describe_columns(data: Source) -> str:
     keys = [column.key for column in data.columns]
     listed = ", ".join(repr(key)[:60] for key in keys[:12]) + ", ..." * (len(keys) > 12)
-    misread = len(keys) <= 1 or any(";" in str(key) or "\t" in str(key) for key in keys)
+    misread = len(keys) <= 1 or any(re.search(r"[;\t]|^Unnamed: 1|^_dup", str(k)) for k in keys)
     hint = " (was the file read with the wrong sep=, comment= or header=?)" * misread
     return f"its columns are {listed or 'none'}{hint}"
 
@@ -132,6 +136,7 @@ def _likeness_to_time(level: Field, timing: Sequence[Field], source: Source) -> 
 
 
 def _read_units(fields: Sequence[Field], rows: Ints | slice) -> tuple[Ints, Array]:
+    """With -1 for a row that has none."""
     parts = [one.values[rows] for one in fields]
     if len(parts) == 1 and parts[0].dtype.kind in "biuU":
         return np.unique(parts[0], return_inverse=True)[::-1]
@@ -139,14 +144,10 @@ def _read_units(fields: Sequence[Field], rows: Ints | slice) -> tuple[Ints, Arra
         with_none_for_missing(part.astype("M8[us]") if part.dtype.kind == "M" else part)
         for part in parts
     ]
-    for column in columns:
-        if None in column:
-            raise ValueError(
-                f"entity is missing at row {column.index(None)}; every row needs a unit"
-            )
     labels = list(zip(*columns, strict=True))
+    filled = {label for label in set(labels) if None not in label}
     # Labels of different types cannot be compared.
-    names = sorted(set(labels), key=lambda name: [(type(n).__name__, n) for n in name])
+    names = sorted(filled, key=lambda name: [(type(n).__name__, n) for n in name])
     codes = {name: code for code, name in enumerate(names)}
     names = names if len(parts) > 1 else [name for (name,) in names]
-    return np.array([codes[label] for label in labels]), np.fromiter(names, dtype=object)
+    return np.array([codes.get(one, -1) for one in labels], int), np.fromiter(names, dtype=object)

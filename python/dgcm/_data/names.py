@@ -1,11 +1,16 @@
-"""Names that tell columns apart, so that nothing keyed or reported by name is merged."""
+"""Names that tell columns and units apart, so that none is merged or split by accident."""
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from dgcm._data.clock import Panel
 from dgcm._data.columns import Column
 
 
@@ -31,3 +36,18 @@ def with_distinct_names(columns: Mapping[int, Column]) -> dict[int, Column]:
     series = dict.fromkeys(identities.values())
     names = dict(zip(series, distinct_names(name for name, _ in series), strict=True))
     return {n: replace(column, name=names[identities[n]]) for n, column in columns.items()}
+
+
+def check_spelt_alike(panel: Panel) -> None:
+    """Refuses two units that never share a time, if only case, spaces or a dot part their names."""
+    seen: dict[str, int] = {}
+    starts = np.searchsorted(panel.unit, np.arange(len(panel.names) + 1))
+    for unit, name in enumerate(panel.names.tolist()):
+        bare = re.sub(r"\s|\.(?!\w)", "", unicodedata.normalize("NFKC", str(name)).casefold())
+        if (other := seen.setdefault(bare, unit)) != unit:
+            own, others = (panel.period[slice(*starts[one : one + 2])] for one in (unit, other))
+            if not np.isin(own, others).any():
+                raise ValueError(
+                    f"the units {str(panel.names[other])!a} and {str(name)!a} look like one; spell them "
+                    "alike, or rename one of them"
+                )
