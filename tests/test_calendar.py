@@ -6,7 +6,8 @@ import pytest
 from dateutil.easter import EASTER_ORTHODOX, easter
 
 import dgcm
-from scenarios import GROUPS
+from dgcm._data import calendar_words, moon
+from scenarios import GROUPS, calendars
 from scenarios.calendars import US_HOLIDAYS, from_easter
 
 DAYS = pd.date_range("2016", "2021-12-31")
@@ -35,6 +36,9 @@ def test_no_calendar_makes_a_link(rng):
         (DAYS.day == 15, "15th of the month"),
         (DAYS.is_month_end, "last day of the month"),
         (from_easter(DAYS, 1), "Easter Monday"),
+        (DAYS.isin(calendars.LUNAR_NEW_YEARS), "Lunar New Year"),
+        (DAYS.isin(calendars.DIWALIS), "Diwali"),
+        (calendars.from_feasts(DAYS, calendars.ROSH_HASHANAHS, 9), "Yom Kippur"),
         (
             DAYS.isin([pd.Timestamp(easter(year, EASTER_ORTHODOX)) for year in range(2016, 2022)]),
             "Orthodox Easter Sunday",
@@ -49,6 +53,25 @@ def test_no_calendar_makes_a_link(rng):
 def test_findings_use_calendar_words(rng, mean, words):
     result = dgcm.independence_test("x", "y", data=sharing(rng, DAYS, 6 * mean))
     assert result.findings == (words,)
+
+
+@pytest.mark.parametrize(
+    ("dates", "reckoning", "month", "day"),
+    [
+        (calendars.LUNAR_NEW_YEARS, moon.CHINESE[0], 1, 1),
+        (calendars.MID_AUTUMNS, moon.CHINESE[1], 8, 15),
+        (["1997-02-08", "2027-02-07"], moon.CHINESE[1], 1, 1),
+        (["2007-02-17", "2030-02-02"], moon.CHINESE[2], 1, 1),
+        (calendars.EIDS_AL_FITR, moon.ISLAMIC[0], 10, 1),
+    ],
+)
+def test_the_moon_gives_the_published_dates(dates, reckoning, month, day):
+    assert set(moon.lunar_days(np.array(dates, "M8[D]"), reckoning)) == {moon.level(month, day)}
+
+
+def test_the_hebrew_year_starts_on_the_published_dates():
+    levels = moon.hebrew_days(np.array(calendars.ROSH_HASHANAHS, "M8[D]"))
+    assert {calendar_words.HEBREW_FEASTS[level] for level in levels} == {"Rosh Hashanah"}
 
 
 def test_the_hour_is_local_across_clock_changes(rng):

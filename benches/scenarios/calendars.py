@@ -17,6 +17,37 @@ EASTERS = pd.DatetimeIndex([easter(year) for year in YEARS])
 US_HOLIDAYS = holiday.USFederalHolidayCalendar().holidays("1995", "2045")
 
 
+def days_of(text: str) -> pd.DatetimeIndex:
+    return pd.to_datetime(text.split(), format="%y%m%d")
+
+
+# From 2010 to 2025, as the `holidays` package lists them. The Eids are those of Turkey.
+LUNAR_NEW_YEARS = days_of(
+    "100214 110203 120123 130210 140131 150219 160208 170128 180216 190205 200125 210212 220201 "
+    "230122 240210 250129"
+)
+MID_AUTUMNS = days_of(
+    "100922 110912 120930 130919 140908 150927 160915 171004 180924 190913 201001 210921 220910 "
+    "230929 240917 251006"
+)
+EIDS_AL_FITR = days_of(
+    "100909 110830 120819 130808 140728 150717 160705 170625 180615 190604 200524 210513 220502 "
+    "230421 240410 250330"
+)
+EIDS_AL_ADHA = days_of(
+    "101116 111106 121025 131015 141004 150924 160912 170901 180821 190811 200731 210720 220709 "
+    "230628 240616 250606"
+)
+DIWALIS = days_of(
+    "101105 111026 121113 131103 141023 151111 161030 171019 181107 191027 201114 211104 221024 "
+    "231112 241031 251020"
+)
+ROSH_HASHANAHS = days_of(
+    "100909 110929 120917 130905 140925 150914 161003 170921 180910 190930 200919 210907 220926 "
+    "230916 241003 250923"
+)
+
+
 def dates(rng: Generator, n: int, freq: str = "D", tz: str | None = None) -> pd.DatetimeIndex:
     start = pd.Timestamp("2000") + pd.Timedelta(days=int(rng.integers(5000)))
     return pd.date_range(start, periods=n, freq=freq, tz=tz)
@@ -28,7 +59,15 @@ def shared(rng: Generator, index: pd.DatetimeIndex, mean: np.ndarray) -> Data:
 
 
 def from_easter(index: pd.DatetimeIndex, *days: int) -> np.ndarray:
-    return np.any([(index - pd.Timedelta(days=day)).isin(EASTERS) for day in days], axis=0)
+    return from_feasts(index, EASTERS, *days)
+
+
+def from_feasts(index: pd.DatetimeIndex, feasts: pd.DatetimeIndex, *days: int) -> np.ndarray:
+    return np.any([(index - pd.Timedelta(days=day)).isin(feasts) for day in days], axis=0)
+
+
+def recent_days(rng: Generator, n: int = 1826) -> pd.DatetimeIndex:
+    return pd.date_range("2010", "2025-12-31")[rng.integers(5844 - n) :][:n]
 
 
 def on_dates(index: pd.DatetimeIndex, *month_and_day: int) -> np.ndarray:
@@ -57,6 +96,48 @@ def easter_holidays(rng: Generator, _: int) -> Data:
 def faint_holidays(rng: Generator, _: int) -> Data:
     t = dates(rng, 1826)
     return shared(rng, t, -2.0 * german_holidays(t))
+
+
+@null
+def lunar_new_year(rng: Generator, _: int) -> Data:
+    t = recent_days(rng)
+    week_off = from_feasts(t, LUNAR_NEW_YEARS, *range(-1, 6))
+    return shared(rng, t, -4.0 * week_off - 3.0 * from_feasts(t, MID_AUTUMNS, -1, 0, 1))
+
+
+@null
+def lunar_new_year_by_month(rng: Generator, _: int) -> Data:
+    t = recent_days(rng, 5843)
+    closed = pd.Series(from_feasts(t, LUNAR_NEW_YEARS, *range(-3, 10)), t).resample("MS").sum()
+    return shared(rng, closed.index, -0.6 * closed)
+
+
+@null
+def ramadan_and_eids(rng: Generator, _: int) -> Data:
+    t = recent_days(rng)
+    feasts = from_feasts(t, EIDS_AL_FITR, 0, 1, 2) | from_feasts(t, EIDS_AL_ADHA, 0, 1, 2, 3)
+    return shared(rng, t, 1.0 * from_feasts(t, EIDS_AL_FITR, *range(-29, 0)) - 4.0 * feasts)
+
+
+@null
+def sighted_eids(rng: Generator, _: int) -> Data:
+    """Clouds put half of them off by a day."""
+    t, eids = recent_days(rng), EIDS_AL_FITR.append(EIDS_AL_ADHA)
+    seen = eids + pd.to_timedelta(rng.integers(2, size=len(eids)), "D")
+    return shared(rng, t, -4.0 * from_feasts(t, seen, 0, 1, 2))
+
+
+@null
+def diwali(rng: Generator, _: int) -> Data:
+    t = recent_days(rng)
+    shopping = from_feasts(t, DIWALIS, *range(-7, 0))
+    return shared(rng, t, 2.0 * shopping - 5.0 * from_feasts(t, DIWALIS, 0, 1))
+
+
+@null
+def hebrew_feasts(rng: Generator, _: int) -> Data:
+    t = recent_days(rng)
+    return shared(rng, t, -4.0 * from_feasts(t, ROSH_HASHANAHS, -163, -157, -113, 0, 1, 9, 14, 21))
 
 
 @null

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from dateutil.easter import EASTER_ORTHODOX, EASTER_WESTERN, easter
 
 from dgcm._aliases import Array, Floats, Ints
 from dgcm._data import calendar_words as words
+from dgcm._data import moon
 from dgcm._data.clock import Clock
 from dgcm._data.stamps import YEAR_DAYS
 
@@ -23,6 +24,9 @@ _DAY = np.timedelta64(1, "D")
 _SHORTEST_MONTH = 27.5
 _ROWS_FOR_STEP = 200
 _FRIDAY = 4
+_FEAST_REACH = 21
+# The days that a special stretch may last. The longest is Ramadan.
+_RUNS = 1, 2, 3, 5, 8, 13, 21, 30
 # One for each widely used rule.
 _SUMMER_TIME_ZONES = "Europe/Berlin", "America/New_York", "Australia/Sydney"
 # For each rule, the weekday that stands in for a day this far away.
@@ -110,7 +114,7 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     from_end = (dates - ends).astype(np.int64)
 
     def days(name: str, levels: Array, longest: int, name_of: Callable[[int], str]) -> Code:
-        widths = tuple(n * width for n in (1, 2, 3, 5, 8, 13, 21) if n == 1 or n * width <= longest)
+        widths = tuple(n * width for n in _RUNS if n == 1 or n * width <= longest)
         return Code(name, "days", np.atleast_2d(levels), widths if longest else (1,), name_of)
 
     yield Code("month", "cycle", month[None])
@@ -124,9 +128,13 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     if (from_orthodox != from_easter).any():
         levels = _around(from_orthodox, words.EASTER_REACH)
         yield days("Orthodox Easter", levels, 14, words.from_orthodox_easter)
+    for name, levels, feasts in _lunar_calendars(dates):
+        near = np.abs(levels - np.array([*feasts])[:, None]).min(axis=0) <= _FEAST_REACH
+        yield days(name, _where(near, levels), 30, words.beside(feasts))
     if width > 1:
         return
 
+    yield from _edges_of_eids(dates)
     yield Code("day of week", "weekday", weekday[None], (1, 2, 3), words.weekday)
     nth = np.array([weekday * 6 + day // 7, np.where(from_end >= -7, weekday * 6 + 5, NO_LEVEL)])
     yield days("weekday of month", nth, 0, words.nth_weekday)
@@ -150,6 +158,31 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
     absent = np.minimum(np.busday_count(dates[:-1] + 1, dates[1:]), 1) - 1
     beside = [np.append(NO_LEVEL, absent), np.append(_where(absent == 0, absent + 1), NO_LEVEL)]
     yield days("closure", np.array(beside), 0, words.beside_closure)
+
+
+def _lunar_calendars(dates: Array) -> Iterator[tuple[str, Ints, Mapping[int, str]]]:
+    """Each with its levels and its feasts. A further reckoning counts only if it moves a feast."""
+    for name, reckonings, feasts in (
+        ("Chinese", moon.CHINESE, words.CHINESE_FEASTS),
+        ("Islamic", moon.ISLAMIC, words.ISLAMIC_FEASTS),
+    ):
+        first, *others = (moon.lunar_days(dates, one) for one in reckonings)
+        yield f"{name} date", first, feasts
+        for number, levels in enumerate(others, 2):
+            if np.isin(levels[levels != first], list(feasts)).any():
+                yield f"{name} date {number}", levels, feasts
+    for reckoning, feasts in zip(moon.HINDU, words.HINDU_FEASTS, strict=True):
+        yield f"days from {min(feasts.values())}", moon.lunar_days(dates, reckoning), feasts
+    yield "Hebrew date", moon.hebrew_days(dates), words.HEBREW_FEASTS
+
+
+def _edges_of_eids(dates: Array) -> Iterator[Code]:
+    """Where the moon must be seen, an Eid may come a day early or late. Each then needs a term of
+    its own on the days at its edges."""
+    levels = moon.lunar_days(dates, moon.ISLAMIC[0])
+    for offset in range(-1, 5):
+        edge = (levels == moon.level(10, 1 + offset)) | (levels == moon.level(12, 10 + offset))
+        yield Code("days around Eid", "cycle", (edge * np.cumsum(edge))[None])
 
 
 def _changes_clocks(clock: Clock, steps_in_day: float) -> bool:
@@ -185,8 +218,29 @@ def _counts(starts: Array, ends: Array) -> Iterator[Code]:
         ("Easter", near_easter(-7, 0)),
         ("Easter", near_easter(0, 2)),
         ("Whitsun", near_easter(49, 51)),
+        *_lunar_counts(starts, ends),
     ]
     return (Code(name, "count", count.astype(np.int64)[None]) for name, count in counts)
+
+
+def _lunar_counts(starts: Array, ends: Array) -> Iterator[tuple[str, Ints]]:
+    """The days that each row has of a feast, or of the time before it."""
+    span, level = np.arange(starts[0], ends[-1]), moon.level
+    chinese, islamic, hindu = (
+        moon.lunar_days(span, one[0]) for one in (moon.CHINESE, moon.ISLAMIC, moon.HINDU)
+    )
+    for name, levels, first, stop in (
+        ("Lunar New Year", chinese, 0, level(1)),
+        *(("Lunar New Year", chinese, level(1), level(1) + days) for days in (1, 7, 15)),
+        ("Mid-Autumn Festival", chinese, level(8, 15), level(8, 16)),
+        ("Ramadan", islamic, level(9), level(10)),
+        ("Eid al-Fitr", islamic, level(10), level(10, 4)),
+        ("Eid al-Adha", islamic, level(12, 10), level(12, 14)),
+        *(("Diwali", hindu, level(8) - days, level(8)) for days in (1, 13)),
+        ("High Holidays", moon.hebrew_days(span) - moon.HEBREW_REACH, 0, 22),
+    ):
+        days = span[(first <= levels) & (levels < stop)]
+        yield name, np.searchsorted(days, ends) - np.searchsorted(days, starts)
 
 
 def _holiday_codes(holidays: Array, starts: Array, ends: Array) -> Iterator[Code]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+from dgcm._data import moon
 
 # Levels are counted from this many days before Easter, and before the turn of a month.
 EASTER_REACH = 63
@@ -20,6 +22,27 @@ _FEASTS = {
     49: "Whit Sunday",
     50: "Whit Monday",
     60: "Corpus Christi",
+}
+CHINESE_FEASTS = {
+    moon.level(1): "Lunar New Year",
+    moon.level(4, 8): "Buddha's Birthday",
+    moon.level(5, 5): "the Dragon Boat Festival",
+    moon.level(8, 15): "the Mid-Autumn Festival",
+}
+ISLAMIC_FEASTS = {
+    moon.level(1, 10): "Ashura",
+    moon.level(3, 12): "Mawlid",
+    moon.level(9): "the start of Ramadan",
+    moon.level(10): "Eid al-Fitr",
+    moon.level(12, 10): "Eid al-Adha",
+}
+HINDU_FEASTS = {moon.level(7, 10): "Dussehra", moon.level(8, 0): "Diwali"}, {moon.level(12): "Holi"}
+HEBREW_FEASTS = {
+    moon.HEBREW_REACH + days: name
+    for days, name in [
+        *((-193, "Purim"), (-163, "Passover"), (-113, "Shavuot")),
+        *((0, "Rosh Hashanah"), (9, "Yom Kippur"), (14, "Sukkot"), (84, "Hanukkah")),
+    ]
 }
 
 
@@ -63,6 +86,14 @@ def from_orthodox_easter(level: int) -> str:
     if days in _FEASTS and -2 <= days <= 50:
         return f"Orthodox {_FEASTS[days]}"
     return f"{_from(days)} Orthodox Easter"
+
+
+def beside(feasts: Mapping[int, str]) -> Callable[[int], str]:
+    def name_of(level: int) -> str:
+        nearest = min(feasts, key=lambda feast: abs(level - feast))
+        return feasts.get(level, f"{_from(level - nearest)} {feasts[nearest]}")
+
+    return name_of
 
 
 def _from(days: int) -> str:

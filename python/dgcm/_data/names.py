@@ -48,6 +48,6 @@ def check_spelt_alike(panel: Panel) -> None:
             own, others = (panel.period[slice(*starts[one : one + 2])] for one in (unit, other))
             if not np.isin(own, others).any():
                 raise ValueError(
-                    f"the units {str(panel.names[other])!a} and {str(name)!a} look like one; spell them "
-                    "alike, or rename one of them"
+                    f"the units {str(panel.names[other])!a} and {str(name)!a} look like one; "
+                    "spell them alike, or rename one of them"
                 )
