@@ -53,6 +53,7 @@ NEEDED_BY: dict[str, Cell] = {
     "surface": ("steep_network", 1000),
     "link": ("multiplicative", 1000),
     "wandering slopes": ("wandering_slope", 1000),
+    "codes": ("postcodes", 1000),
 }
 
 

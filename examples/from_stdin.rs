@@ -1,15 +1,17 @@
 //! Tests rows of `x y z...` from standard input, and prints the statistic, p-value and interval:
-//! `cargo run --release --example from_stdin -- [statistic [seed]] < rows.txt`.
+//! `cargo run --release --example from_stdin -- [statistic [seed [length]]] < rows.txt`.
+//! With a `length`, every so many rows are one unit of a panel.
 
 use std::error::Error;
 
-use dgcm::ndarray::{Array2, s};
-use dgcm::{Options, independence_test};
+use dgcm::ndarray::{Array1, Array2, s};
+use dgcm::{Given, Options, independence_test};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let statistic = arguments.next().as_deref().unwrap_or("cusum").parse()?;
     let seed = arguments.next().as_deref().unwrap_or("0").parse()?;
+    let length: Option<usize> = arguments.next().as_deref().map(str::parse).transpose()?;
 
     let text = std::io::read_to_string(std::io::stdin())?;
     let values: Vec<f64> = text.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
@@ -18,7 +20,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [x, y, z] = [0..1, 1..2, 2..data.ncols()].map(|columns| data.slice(s![.., columns]));
 
     let options = Options { statistic, seed, ..Options::default() };
-    let outcome = independence_test(x, y, z, &options)?.outcome;
+    let units = length.map(|length| Array1::from_shape_fn(rows, |row| row / length.max(1)));
+    let given = Given { entity: units.as_ref().map(Array1::view), ..z.into() };
+    let outcome = independence_test(x, y, given, &options)?.outcome;
     let effect = outcome.pairs[0].effect;
     println!("{} {} {} {}", outcome.statistic, outcome.pvalue, effect.low, effect.high);
     Ok(())

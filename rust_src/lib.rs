@@ -20,6 +20,8 @@ pub use crate::api::{
 };
 pub use crate::data::{Calendar, Code, CodeKind};
 pub use crate::error::{Error, Input, Result};
-pub use crate::inference::{Effect, Episode, Options, Outcome, Pair, Statistic, Unit, Window};
+pub use crate::inference::{
+    Effect, Episode, MixedLink, Options, Outcome, Pair, Statistic, Unit, Window,
+};
 pub use crate::regression::{Finding, Hints, rows_needed};
 pub use crate::runtime::{Instructions, Runtime};

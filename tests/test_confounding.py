@@ -58,3 +58,12 @@ def test_simple_data_get_no_surplus(rng):
         return np.mean(found**2) > 0.95 * np.mean(expected**2)
 
     assert sum(is_plain() for _ in range(30)) >= 27
+
+
+def test_many_codes_are_taken_out_in_any_units_and_leave_a_link(rng):
+    x, y, z = SCENARIOS["postcodes"](rng, 2000)
+    link = 0.5 * rng.standard_normal(2000)
+    result, rescaled = (dgcm.independence_test(x + link, y + link, z) for z in (z, z / 7.3 - 2))
+    assert result.pairs[0].correlation == pytest.approx(0.2, abs=0.08)
+    assert result.pvalue < 1e-4
+    assert rescaled.statistic == pytest.approx(result.statistic, rel=1e-4)

@@ -23,6 +23,7 @@ from scenarios.panels import (
     dynamic,
     in_groups,
     long,
+    opposite,
     rejects,
     with_idle_units,
 )
@@ -248,7 +249,7 @@ def test_units_that_are_idle_or_alike_make_no_link(rng, draw, granger):
 def test_a_series_that_groups_share_is_not_taken_for_a_factor(rng):
     data = in_groups(rng, 8, 60)
     result = dgcm.independence_test("x", "y", data=data.assign(y=data.y + 2 * data.x), **KEYS)
-    assert result.note is None
+    assert result.reject
     assert result.pairs[0].correlation > 0.5
 
 
@@ -286,10 +287,35 @@ def test_a_trait_of_the_units_has_no_noise(panel):
 
 
 def test_a_scan_dates_an_episode_in_periods(rng):
-    data = confounded(rng, 4, 400, 0.8 * (np.arange(400) // 50 == 4))
+    data = confounded(rng, 15, 96, 0.6 * (np.arange(96) // 24 == 2))
     episode = dgcm.independence_test("x", "y", "z", data=data, statistic="scan", **KEYS).episodes[0]
-    assert abs(episode.start - 200) <= 25
-    assert abs(episode.end - 249) <= 25
+    assert abs(episode.start - 48) <= 12
+    assert abs(episode.end - 71) <= 12
+
+
+def test_a_link_of_both_signs_in_many_short_units_is_found_and_sized(rng):
+    result = dgcm.independence_test("x", "y", "z", data=opposite(rng, 60, 50, 0.4), **KEYS)
+    size, pvalue = result.mixed_link
+    assert size == pytest.approx(0.4 / np.hypot(1, 0.4), abs=0.08)
+    assert result.pvalue <= pvalue < 0.01
+    assert "Differs    between units" in str(result)
+    one_sign = dgcm.independence_test("x", "y", "z", data=confounded(rng, 60, 50, 0.4), **KEYS)
+    assert "Differs" not in str(one_sign)
+
+
+def test_many_units_invent_no_past_and_no_structure(rng):
+    result = dgcm.granger_test("x", "y", data=dynamic(rng, 1500, 70), **KEYS)
+    assert result.z_names == ("y[t-1]", "y[t-2]")
+    assert result.findings == ()
+
+
+def test_many_codes_with_effects_of_their_own_make_no_link(rng):
+    def rejects_one():
+        code = rng.integers(200, size=(15, 60))
+        x, y = rng.standard_normal(200)[code] + rng.standard_normal((2, 15, 60))
+        return dgcm.independence_test("x", "y", "z", data=long(x=x, y=y, z=code), **KEYS).reject
+
+    assert sum(rejects_one() for _ in range(15)) <= 4
 
 
 @pytest.mark.parametrize(
@@ -352,3 +378,15 @@ def test_xarray_keeps_its_labels(panel):
     cube = xr.Dataset.from_dataframe(panel.set_index(["t", "unit"]))
     result = dgcm.independence_test("x", "y", data=cube)
     assert list(result.times) == list(panel.t)
+
+
+@pytest.mark.parametrize("key", ["unit", "t"])
+def test_traits_of_units_and_of_periods_are_not_taken_for_codes(rng, key):
+    data = confounded(rng, *{"unit": (300, 6), "t": (3, 300)}[key])
+    data["trait"] = rng.standard_normal(300)[data[key]]
+    plain, given = (
+        dgcm.independence_test("x", "y", z, data=data, **KEYS) for z in ("z", ["z", "trait"])
+    )
+    assert "nonlinear in trait" not in given.findings
+    widths = [np.ptp(one.pairs[0].confidence_interval) for one in (plain, given)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.15)

@@ -9,20 +9,38 @@ import pytest
 
 import dgcm
 from scenarios import SCENARIOS
+from scenarios.panels import confounded, opposite, own_breaks
+
+pytestmark = pytest.mark.skipif(not shutil.which("cargo"), reason="needs Rust")
 
 
-@pytest.mark.skipif(not shutil.which("cargo"), reason="needs Rust")
+def from_the_crate(columns, statistic, length=""):
+    seed = np.random.default_rng(0).integers(2**63)
+    command = "cargo run -q --locked --profile test --example from_stdin --"
+    text = "\n".join(" ".join(map(repr, row)) for row in np.column_stack(columns).tolist())
+    printed = subprocess.check_output(
+        f"{command} {statistic} {seed} {length}".split(),
+        input=text,
+        text=True,
+        cwd=Path(__file__).parents[1],
+    )
+    return list(map(float, printed.split()))
+
+
+def figures(result):
+    return [result.statistic, result.pvalue, *result.pairs[0].confidence_interval]
+
+
 @pytest.mark.parametrize("statistic", ["cusum", "sum", "scan"])
 def test_the_crate_agrees(rng, statistic):
-    seed = np.random.default_rng(0).integers(2**63)
-    command = f"cargo run -q --locked --profile test --example from_stdin -- {statistic} {seed}"
     for name in ("design1_rho_0.3", "random_walks", "six_breaks", "interaction", "rare_events"):
-        data = SCENARIOS[name](rng, 400)
-        rows = np.column_stack([part for part in data if part is not None]).tolist()
-        text = "\n".join(" ".join(map(repr, row)) for row in rows)
-        printed = subprocess.check_output(
-            command.split(), input=text, text=True, cwd=Path(__file__).parents[1]
-        )
+        data = [part for part in SCENARIOS[name](rng, 400) if part is not None]
         result = dgcm.independence_test(*data, statistic=statistic)
-        expected = [result.statistic, result.pvalue, *result.pairs[0].confidence_interval]
-        assert list(map(float, printed.split())) == expected
+        assert from_the_crate(data, statistic) == figures(result)
+
+
+def test_it_agrees_on_panels(rng):
+    for data in confounded(rng, 5, 80), opposite(rng, 30, 25, 0.4), own_breaks(rng, 100, 10):
+        result = dgcm.independence_test("x", "y", "z", data=data, entity="unit", time="t")
+        columns = [data.x, data.y, data.z]
+        assert from_the_crate(columns, "cusum", data.t.nunique()) == figures(result)

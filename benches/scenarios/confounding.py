@@ -125,3 +125,17 @@ def logistic(rng: Generator, n: int) -> Data:
     z = covariates(rng, n, 4)
     x, y = 1.0 * (rng.logistic(size=(2, n)) < z @ [2, -2, 1.5, 1] + 2 * clock(n) - 1)
     return x, y, z
+
+
+@null
+def postcodes(rng: Generator, n: int) -> Data:
+    """A numeric code with an effect of its own at each value, and four rows for each."""
+    code = rng.integers(n // 4, size=n)
+    return shared(rng, rng.standard_normal(n)[code], 10_000.0 + 7 * code[:, None], 1.0)
+
+
+@null
+def common_and_rare_codes(rng: Generator, n: int) -> Data:
+    """Likewise, with a few values on most rows and most values on one."""
+    code = np.minimum(rng.zipf(1.2, n), n) - 1
+    return shared(rng, rng.standard_normal(n)[code], 1.0 * code[:, None], 1.0)

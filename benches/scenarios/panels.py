@@ -90,6 +90,37 @@ def in_groups(rng: Generator, units: int, times: int) -> pd.DataFrame:
     return long(x=x, y=shocks + noise(rng, units, times, 0))
 
 
+def in_blocks(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """Every four units share a random series in X, and another in Y."""
+    x, y = (noise(rng, units // 4, times)[np.arange(units) // 4] for _ in "xy")
+    return long(x=x + noise(rng, units, times), y=y + noise(rng, units, times))
+
+
+def unlike(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """The units differ in memory, and X and Y have seasons of unrelated phases in each."""
+    memories, phases = rng.uniform(-0.5, 1, units), rng.uniform(0, 7, (2, units, 1))
+    x, y = (
+        np.concatenate([noise(rng, 1, times, phi) for phi in memories]) + wave(times, 4, phase)
+        for phase in phases
+    )
+    return long(x=x, y=y)
+
+
+def smooth_walks(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """Like price levels, whose steps are persistent themselves."""
+    x, y = (noise(rng, units, times, 0.9).cumsum(axis=1) for _ in "xy")
+    return long(x=x, y=y)
+
+
+def episode(rng: Generator, units: int, times: int) -> pd.DataFrame:
+    """A slope of 0.6 in all units, for the third quarter of the periods."""
+    return confounded(rng, units, times, 0.6 * (4 * np.arange(times) // times == 2))
+
+
+def opposite(rng: Generator, units: int, times: int, beta: float) -> pd.DataFrame:
+    return confounded(rng, units, times, np.resize([beta, -beta], (units, 1)))
+
+
 def dynamic(
     rng: Generator, units: int, times: int, beta: float = 0.0, phi: float = 0.4, spread: float = 0.0
 ) -> pd.DataFrame:
@@ -111,16 +142,21 @@ own_slopes = own(lambda a, z, _: (1 + a / 2) * z)
 own_curves = own(lambda a, z, _: a * np.cos(z))
 own_seasons = own(lambda a, _, times: 2 * wave(times, 12, 3 * a))
 own_breaks = own(lambda a, _, times: 3 * (clock(times) > 0.5 + a / 5))
+small_breaks = own(lambda a, _, times: 1.5 * (clock(times) > 0.5 + a / 5))
 SHAPES = (5, 200), (20, 50), (200, 10)
 
 NULLS = {
     **{f"confounded {n}×{t}": Case(confounded, n, t) for n, t in SHAPES},
     "common factors 20×100": Case(partial(confounded, factor=1.0), 20, 100),
     "random walks 20×50": Case(partial(confounded, phi=1.0), 20, 50),
+    "smooth walks 30×80": Case(smooth_walks, 30, 80),
     "entering and leaving 30×60": Case(unbalanced, 30, 60),
     "own slopes 200×10": Case(own_slopes, 200, 10),
     "own seasons 20×40": Case(own_seasons, 20, 40),
-    "own breaks 5×120": Case(own_breaks, 5, 120),
+    "own seasons 200×10": Case(own_seasons, 200, 10),
+    **{f"own breaks {n}×{t}": Case(own_breaks, n, t) for n, t in ((5, 120), (20, 40), (200, 10))},
+    "blocks of units 40×50": Case(in_blocks, 40, 50),
+    "unlike units 60×30": Case(unlike, 60, 30),
     "common X 20×100": Case(common_price, 20, 100),
     "idle units 8×60": Case(with_idle_units, 8, 60),
     "Granger, X shared in groups 8×60": Case(in_groups, 8, 60, True),
@@ -130,14 +166,15 @@ NULLS = {
 }
 STRAINING = {
     "own curves 200×10": Case(own_curves, 200, 10),
-    "own breaks 20×40": Case(own_breaks, 20, 40),
-    "own breaks 200×10": Case(own_breaks, 200, 10),
+    "small own breaks 20×40": Case(small_breaks, 20, 40),
+    "small own breaks 200×10": Case(small_breaks, 200, 10),
 }
 LINKS = {
     **{f"slope 0.16, {n}×{t}": Case(partial(confounded, beta=0.16), n, t) for n, t in SHAPES},
-    "slopes ±0.25, 10×200": Case(
-        partial(confounded, beta=np.resize([0.25, -0.25], (10, 1))), 10, 200
-    ),
+    "slopes ±0.25, 10×200": Case(partial(opposite, beta=0.25), 10, 200),
+    "slopes ±0.3, 40×50": Case(partial(opposite, beta=0.3), 40, 50),
+    "slopes ±0.4, 100×20": Case(partial(opposite, beta=0.4), 100, 20),
+    "an episode, 15×96": Case(episode, 15, 96),
     "common X, slope 0.5, 20×100": Case(partial(common_price, beta=0.5), 20, 100),
     "Granger, slope 0.15, 5×200": Case(partial(dynamic, beta=0.15), 5, 200, True),
     "Granger, slope 0.15, 20×50": Case(partial(dynamic, beta=0.15), 20, 50, True),

@@ -12,12 +12,12 @@ const LEAK: f64 = 2.25;
 /// Takes the variance of a coordinate's sum to `factor * variance + addend`.
 #[derive(Clone, Copy)]
 pub(super) struct Correction {
-    factor: f64,
+    pub factor: f64,
     addend: f64,
     /// The part of `factor` that is owed to [`for_slow_terms`].
     slow: f64,
     /// What a panel adds to the variance before `factor`, for what its windows do not span.
-    pub beyond_windows: f64,
+    beyond_windows: f64,
 }
 
 impl Correction {
@@ -27,9 +27,8 @@ impl Correction {
         self.factor * (1.0 + beyond) + self.leak(variance)
     }
 
-    /// Likewise for the sum over one unit of a panel.
-    pub fn of_one_unit(self) -> f64 {
-        self.factor
+    pub fn beyond_windows(self, beyond_windows: f64) -> Self {
+        Self { beyond_windows, ..self }
     }
 
     /// The squared bias that is allowed for, as a share of `variance`.

@@ -22,7 +22,7 @@ mod window;
 
 pub(crate) use self::moments::{Moments, Null};
 pub use self::options::Options;
-pub use self::outcome::{Effect, Episode, Outcome, Pair, Unit};
+pub use self::outcome::{Effect, Episode, MixedLink, Outcome, Pair, Unit};
 pub(crate) use self::procedure::{covariance_factors, test};
 pub use self::statistic::Statistic;
 pub use self::window::Window;

@@ -31,6 +31,19 @@ pub struct Outcome {
     /// In a panel, each unit's evidence on the strongest pair, in the order of their numbers. The
     /// path and the episodes then count its distinct times, not its rows.
     pub units: Vec<Unit>,
+    /// Among eight or more units, the evidence on that pair whatever its sign in each. A scan
+    /// has none.
+    pub mixed_link: Option<MixedLink>,
+}
+
+/// A link in a panel whose sign may differ between the units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MixedLink {
+    /// The root mean square of the units' partial correlations, less what chance adds to it.
+    pub size: f64,
+    /// Adjusted for all units and pairs.
+    pub pvalue: f64,
 }
 
 /// The evidence from one unit of a panel alone.

@@ -28,10 +28,8 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
         &*series
     };
     let dimension = panel.as_ref().map_or(moments.dimension(), ByPeriod::dimension);
-    let weight = |k: usize| match &panel {
-        Some(panel) if k >= moments.dimension() => panel.weight(k),
-        _ => moments.coordinates[k].weight,
-    };
+    let weight =
+        |k: usize| panel.as_ref().map_or_else(|| moments.coordinates[k].weight, |p| p.weight(k));
 
     // Standardised coordinates all get the null variance one, so that none drowns out another.
     let raise =
@@ -58,7 +56,7 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
 
     let mut pairs = pairs(moments, &spreads, &observed, &calibration);
     let episodes = sums.episodes(&observed, &calibration);
-    let (path, units) = match &panel {
+    let (path, units, mixed_link) = match &panel {
         Some(panel) => {
             for (index, pair) in pairs.iter_mut().enumerate() {
                 pair.statistic = pair.statistic.max(panel.strongest(index, &observed) * unit);
@@ -66,9 +64,10 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
             }
             let leader = argmax(pairs.iter().map(|pair| pair.statistic));
             let units = panel.units(leader, &observed, &calibration);
-            (panel.path(observed.path), units)
+            let mixed_link = panel.mixed_link(leader, &observed, &calibration);
+            (panel.path(observed.path), units, mixed_link)
         }
-        None => (observed.path, Vec::new()),
+        None => (observed.path, Vec::new(), None),
     };
     Ok(Outcome {
         statistic,
@@ -79,6 +78,7 @@ pub(crate) fn test(moments: &Moments, options: &Options) -> Result<Outcome> {
         pairs,
         episodes,
         units,
+        mixed_link,
         path: Array1::from(path) * unit,
         null_distribution: draws.into(),
     })

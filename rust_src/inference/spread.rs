@@ -5,7 +5,7 @@
 //! So the products are centred only as far as the uncentred sums already show a clear link.
 
 use super::correction::{Correction, for_terms};
-use super::design_effect::{between_units, beyond_window};
+use super::design_effect::{DesignEffect, Products};
 use super::moments::{Coordinate, Moments};
 use super::outcome::Effect;
 use crate::math::distributions::student_quantile;
@@ -36,7 +36,7 @@ impl Spread {
         moments: &Moments,
         coordinate: &Coordinate,
         window: usize,
-        mut correction: Correction,
+        correction: Correction,
         may_centre: bool,
     ) -> Self {
         let (products, sizes) = (moments.products(coordinate), sizes(moments, coordinate));
@@ -44,27 +44,28 @@ impl Spread {
         let correlation = (mean(&products) / size).clamp(-1.0, 1.0);
         let (a, b) = (window_sums(&products, window), window_sums(&sizes, window));
         let [plain, across, sized] = [dot(&a, &a), dot(&a, &b), dot(&b, &b)];
-        if let Some(panel) = &moments.absorbed.panel {
-            let known = for_terms(moments);
-            correction.beyond_windows = between_units(panel, &products, &sizes, window, known);
-            if !moments.uncorrelated {
-                correction.beyond_windows += beyond_window(panel, &products, &sizes, window);
-            }
-        }
-        let corrected = |variance: f64| variance * correction.of(variance);
+        let design = moments.absorbed.panel.as_deref().map(|panel| {
+            let factors = moments.factors(coordinate);
+            let products = Products { panel, factors, values: &products, sizes: &sizes, window };
+            DesignEffect::new(&products, for_terms(moments), !moments.uncorrelated)
+        });
+        let correction_at = |centre: f64| {
+            correction.beyond_windows(design.as_ref().map_or(0.0, |design| design.at(centre)))
+        };
+        let corrected = |variance: f64, centre: f64| variance * correction_at(centre).of(variance);
 
         let clear = CLEAR * (window.min(2) as f64)
             + CLEAR_PER_WINDOW * window as f64 / rows
             + CLEAR_IF_WANDERING * coordinate.wandering;
-        let doubt = clear * corrected(plain) / sum(&products[window - 1..]).powi(2);
+        let doubt = clear * corrected(plain, 0.0) / sum(&products[window - 1..]).powi(2);
         let centre = correlation * (1.0 - doubt).max(0.0);
         let centred =
             (plain - centre * (2.0 * across - centre * sized)) / (1.0 - centre * centre).powi(2);
         let (centre, variance) =
             if centred < plain && centred > 0.0 { (centre, centred) } else { (0.0, plain) };
-        let error = (corrected(variance) / (a.len() as f64 * rows)).sqrt() / size;
+        let error = (corrected(variance, centre) / (a.len() as f64 * rows)).sqrt() / size;
         let (centre, variance) = if may_centre { (centre, variance) } else { (0.0, plain) };
-        Self { window, correction, centre, variance, correlation, error }
+        Self { window, correction: correction_at(centre), centre, variance, correlation, error }
     }
 
     /// The factors w of step 6.

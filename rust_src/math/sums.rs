@@ -84,6 +84,13 @@ pub(crate) fn argmax(values: impl IntoIterator<Item = f64>) -> usize {
     values.into_iter().enumerate().fold((0, f64::NEG_INFINITY), better).0
 }
 
+/// By how much two autoregressions with these correlations raise the variance of the sum of their
+/// products.
+pub(crate) fn product_inflation(one: f64, other: f64) -> f64 {
+    let both = (one * other).clamp(-0.9, 0.9);
+    (1.0 + both) / (1.0 - both)
+}
+
 /// A power of two near `magnitude`: dividing by it is exact and brings values near one.
 pub(crate) fn binary_unit(magnitude: f64) -> f64 {
     if magnitude > 0.0 { libm::scalbn(1.0, libm::ilogb(magnitude).max(-1022)) } else { 1.0 }

@@ -97,6 +97,7 @@ impl Moments {
             pairs: outcome.pairs.into_iter().map(Pair::from).collect(),
             episodes: outcome.episodes.into_iter().map(Episode::from).collect(),
             units: unit_table(&outcome.units).into_pyarray(py).unbind(),
+            mixed_link: outcome.mixed_link.map(|link| (link.size, link.pvalue)),
         })
     }
 }
@@ -114,6 +115,7 @@ pub(super) struct Outcome {
     pairs: Vec<Pair>,
     episodes: Vec<Episode>,
     units: Py<PyArray2<f64>>,
+    mixed_link: Option<(f64, f64)>,
 }
 
 /// A row for each unit: its correlation, the ends of that one's interval, and its p-value.

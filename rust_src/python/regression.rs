@@ -312,6 +312,7 @@ impl From<crate::Finding> for Finding {
             Found::PeriodEffects => of("period effects", &[]),
             Found::OwnSlopes => of("own slopes", &[]),
             Found::OwnLoadings => of("own loadings", &[]),
+            Found::OwnBreaks => of("own breaks", &[]),
             Found::OwnTerms { units } => Self { value: Some(units as f64), ..of("own terms", &[]) },
         }
     }

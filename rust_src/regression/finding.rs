@@ -44,6 +44,8 @@ pub enum Finding {
     OwnSlopes,
     /// In a panel, units that feel the periods' effects to different degrees.
     OwnLoadings,
+    /// In a panel of short units, breaks that X and Y share, at each unit's own times.
+    OwnBreaks,
     /// In a panel, seasons, breaks or curves that this many `units` have of their own.
     OwnTerms { units: usize },
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::ArrayView2;
 
 use super::chunk::Padded;
+use super::codes::{Codes, Left, with_effects, without_effects};
 use super::design::Design;
 use super::determined::{NEARLY_EXACT, fitted_rounding, is_determined, own_rounding};
 use super::family::Family;
@@ -43,18 +44,22 @@ pub(crate) struct Fit {
 }
 
 /// Terms as values, each with the columns of Z that it depends on.
+#[derive(Default)]
 pub(super) struct Chosen {
     pub terms: Vec<Vec<f64>>,
     pub columns: Vec<Vec<usize>>,
     pub findings: Vec<Finding>,
     /// Whether there are more than the required ones.
     pub searched: bool,
+    /// How many values of [`Codes`] have their effects summed in some of the terms.
+    pub levels: usize,
 }
 
 /// Time and the covariates, prepared once for any number of columns.
 pub(crate) struct Regression {
     design: Design,
     required: Vec<Terms>,
+    codes: Vec<Codes>,
     /// Whether residuals come in units of their local scale, or in each column's own.
     standardize: bool,
     tuning: Tuning,
@@ -70,7 +75,20 @@ impl Regression {
         runtime: &Runtime,
     ) -> Result<Self> {
         let design = Design::new(z, timeline, runtime)?;
-        Ok(Self { required: hints.required_terms(&design)?, design, standardize, tuning })
+        let tied = design.covariates().filter(|&variable| {
+            tuning.undersmooths(Part::Codes) && design.covariate(variable).has_ties(design.rows())
+        });
+        let codes = tied.filter_map(|variable| {
+            Codes::new(design.covariate(variable).column, &design.variables[variable].value)
+        });
+        let (codes, required) = (codes.collect(), hints.required_terms(&design)?);
+        Ok(Self { design, required, codes, standardize, tuning })
+    }
+
+    /// For a `column` of Z whose values are known to have no effects of their own.
+    pub(super) fn without_codes(mut self, column: usize) -> Self {
+        self.codes.retain(|codes| codes.column != column);
+        self
     }
 
     #[cfg(feature = "python")]
@@ -99,12 +117,21 @@ impl Regression {
         let target = Padded::new(values.into_iter());
         let rounding = own_rounding(units);
         let switches = switches(&target) && self.tuning.uses(Part::Switches);
-        let search = Search { local: !switches, ..self.search(&target, rounding, pooled, runtime) };
         let leader = leader.and_then(Selection::varying).filter(|leader| !leader.choice.exact);
-        let choice = match leader {
-            Some(leader) => search.following(&leader.choice)?,
-            None => choose(search)?,
+        let search = |target: &Padded| {
+            let search =
+                Search { local: !switches, ..self.search(target, rounding, pooled, runtime) };
+            leader.map_or_else(|| choose(search), |leader| search.following(&leader.choice))
         };
+        let mut choice = search(&target)?;
+        // The effects of many codes are noise to the search, which may hide other terms.
+        if !self.codes.is_empty() && !choice.exact {
+            let plain = Projection::new(&self.design, &choice.terms, runtime)?;
+            let (codes, rest) = self.beside_codes([(&target, &choice)], &plain)?;
+            if !codes.is_empty() {
+                choice = search(&rest[0])?;
+            }
+        }
         Ok(Selection::Varying(Box::new(Column { units, target, choice, rounding, switches })))
     }
 
@@ -134,7 +161,7 @@ impl Regression {
         pooled: usize,
         runtime: &'a Runtime,
     ) -> Search<'a> {
-        let Self { design, required, standardize, tuning } = self;
+        let Self { design, required, standardize, tuning, .. } = self;
         Search {
             design,
             tuning,
@@ -153,15 +180,21 @@ impl Regression {
 
     pub fn fit(&self, selections: &[&Selection], runtime: &Runtime) -> Result<Fit> {
         let columns = Vec::from_iter(selections.iter().filter_map(|s| s.varying()));
-        let (choices, terms, findings) = self.pooled(&columns, runtime)?;
+        let (choices, terms, mut findings) = self.pooled(&columns, runtime)?;
         let plain = Projection::new(&self.design, &terms, runtime)?;
-        let fitted = runtime
-            .map(columns.len(), |index| self.fit_column(columns[index], &choices[index], &plain))?;
+        let targets = columns.iter().map(|column| &column.target);
+        let (codes, rests) = self.beside_codes(targets.zip(&choices), &plain)?;
+        let levels = note_codes(&codes, &mut findings);
+        let fitted = runtime.map(columns.len(), |index| {
+            let target = rests.get(index).unwrap_or(&columns[index].target);
+            self.fit_column(columns[index], target, &choices[index], &plain)
+        })?;
 
         let reach =
             fitted.iter().flat_map(|(_, residual)| residual).map(|r| memory(&r.values)).max();
         let leverages = plain.neighbour_leverages(reach.unwrap_or(0))?;
-        let absorbed = Arc::new(Absorbed { terms: plain.rank(), leverages, ..Absorbed::default() });
+        let terms = plain.rank() + levels;
+        let absorbed = Arc::new(Absorbed { terms, leverages, ..Absorbed::default() });
         let mut fitted = fitted.into_iter();
         let place = |selection: &&Selection| match selection {
             &&Selection::Constant(value) => {
@@ -179,6 +212,26 @@ impl Regression {
         Ok(Fit { models, residuals, absorbed, findings })
     }
 
+    /// The codes that have effects on these columns beside the terms of `plain`, and if there are
+    /// some, each column without them.
+    fn beside_codes<'a>(
+        &self,
+        columns: impl IntoIterator<Item = (&'a Padded, &'a Choice)>,
+        plain: &Projection<'_>,
+    ) -> Result<(Vec<&Codes>, Vec<Padded>)> {
+        let columns = Vec::from_iter(columns.into_iter().filter(|_| !self.codes.is_empty()));
+        let leaders = columns.iter().filter(|(_, choice)| !choice.follows || columns.len() == 1);
+        let left = leaders.filter(|(_, choice)| !choice.exact).map(|(target, choice)| {
+            let residual = plain.residual(target)?;
+            Ok(Left { shocks: choice.noise.shocks(&residual, &self.design), residual })
+        });
+        let codes = with_effects(&self.codes, &left.collect::<Result<Vec<_>>>()?);
+        let rests = columns.iter().filter(|_| !codes.is_empty());
+        let rests = rests.map(|(all, _)| without_effects(&codes, all, |rest| plain.residual(rest)));
+        let rests = rests.collect::<Result<_>>()?;
+        Ok((codes, rests))
+    }
+
     /// The terms on which `columns` would be fitted, for a fit that is made elsewhere. Beyond the
     /// required ones, there are at `most` this many.
     pub(super) fn chosen(
@@ -191,17 +244,29 @@ impl Regression {
         let selections = runtime
             .map(count, |index| self.select(columns[index].clone(), count, None, runtime))?;
         let columns = Vec::from_iter(selections.iter().filter_map(Selection::varying));
-        let (_, pooled, findings) = self.pooled(&columns, runtime)?;
+        let (choices, pooled, mut findings) = self.pooled(&columns, runtime)?;
         let (mut kept, required) = (self.required.clone(), total_count(&self.required));
         merge(&mut kept, &pooled, required + most);
-        let (mut terms, mut columns) = (Vec::new(), Vec::new());
+        let (mut terms, mut inputs) = (Vec::new(), Vec::new());
         for Terms { chain, count } in &kept {
-            let inputs =
+            let own =
                 Vec::from_iter(chain.covariates().iter().map(|&v| design.covariate(v).column));
             terms.extend(chain.evaluate(design, *count));
-            columns.resize(terms.len(), inputs);
+            inputs.resize(terms.len(), own);
         }
-        Ok(Chosen { searched: terms.len() > required, terms, columns, findings })
+        let mut levels = 0;
+        if !self.codes.is_empty() {
+            let (plain, targets) =
+                (Projection::new(design, &kept, runtime)?, columns.iter().map(|c| &c.target));
+            let (codes, rests) = self.beside_codes(targets.clone().zip(&choices), &plain)?;
+            let effects = |(all, rest): (&Padded, Padded)| {
+                all.iter().zip(rest.iter()).map(|(all, rest)| all - rest).collect()
+            };
+            terms.extend(targets.zip(rests).map(effects));
+            inputs.resize(terms.len(), codes.iter().map(|codes| codes.column).collect());
+            levels = note_codes(&codes, &mut findings);
+        }
+        Ok(Chosen { searched: terms.len() > required, terms, columns: inputs, findings, levels })
     }
 
     /// Each column's final choice, the union of their terms, and what is worth reporting.
@@ -264,14 +329,15 @@ impl Regression {
         choose(self.search(&rest, *rounding, columns.len(), runtime))
     }
 
-    /// The model of `column` on the terms of `plain`, and what that leaves.
+    /// The model of a `column`'s `target` on the terms of `plain`, and what that leaves.
     fn fit_column(
         &self,
         column: &Column,
+        target: &Padded,
         choice: &Choice,
         plain: &Projection<'_>,
     ) -> Result<(Model, std::result::Result<Residual, NoNoise>)> {
-        let (design, Column { units, target, rounding, .. }) = (&self.design, column);
+        let (design, Column { units, rounding, .. }) = (&self.design, column);
         let (weights, unfiltered) =
             (choice.noise.weights(), choice.noise.with_filter(Filter::default()));
         let shape = match weights {
@@ -305,6 +371,13 @@ impl Regression {
         let weights = weights.map(|weights| weights.to_vec());
         Ok((model, Ok(Residual { values, weights, shocks, absorbed: Arc::default() })))
     }
+}
+
+/// Adds the `codes` to the `findings`, and counts their values.
+fn note_codes(codes: &[&Codes], findings: &mut Vec<Finding>) -> usize {
+    let found = codes.iter().map(|codes| Finding::Nonlinear { column: codes.column });
+    findings.extend(Vec::from_iter(found.filter(|found| !findings.contains(found))));
+    codes.iter().map(|codes| codes.levels()).sum()
 }
 
 /// Over how many rows a residual's autocorrelation dies out.

@@ -4,6 +4,7 @@
 
 mod basis;
 mod chunk;
+mod codes;
 mod design;
 mod determined;
 mod family;

@@ -22,6 +22,9 @@ const MOST_LAGS: usize = 12;
 const ROWS_PER_LAG: usize = 12;
 /// What a lag must gain, in twice the log likelihood. It is lenient: a missing lag is a bias.
 const PENALTY: f64 = 2.5;
+/// A unit's level and trend bias each lag by about 2 / length, which many units turn into a gain
+/// of 4 · rows / length². A lag must gain this multiple of rows / length² more.
+const SHORT_UNITS: f64 = 6.0;
 /// An effect with this autocorrelation and this many rows gets one more lag than it earned.
 const MEMORY: f64 = 0.3;
 const ROWS_FOR_SPARE: usize = 60;
@@ -68,15 +71,21 @@ impl Past {
         let periods = timeline.panel().map_or(usize::MAX, |panel| panel.periods.rows());
         let room = room.min((periods / 8 / width).max(2));
         let most = longest_lag(rows).min(room);
+        let length = timeline.panel().map(|panel| panel.usual_length() as f64);
+        let biased = length.map_or(0.0, |length| rows as f64 / (length * length));
+        let penalty = PENALTY + SHORT_UNITS * biased;
         for effect in (0..effects).filter(|_| most > least) {
             runtime.checkpoint()?;
             let mut lagged = Lagged::new(&anomalies, effect, most, timeline, runtime);
             lagged.take(effects..width, 1..=least);
-            past.own_lags = past.own_lags.max(lagged.best_order(0..effects, least));
-            past.control_lags = past.control_lags.max(lagged.best_order(effects..width, least));
+            past.own_lags = past.own_lags.max(lagged.best_order(0..effects, least, penalty));
+            let controls = lagged.best_order(effects..width, least, penalty);
+            past.control_lags = past.control_lags.max(controls);
         }
         let remembers = |values: &Vec<f64>| dot(values, &values[1..]).abs() > MEMORY * rows as f64;
-        let spare = rows > ROWS_FOR_SPARE && anomalies[..effects].iter().any(remembers);
+        // That bias can also hide a lag.
+        let spare =
+            rows > ROWS_FOR_SPARE && (biased > 1.0 || anomalies[..effects].iter().any(remembers));
         past.own_lags += usize::from(spare && past.own_lags < room);
         Ok(past)
     }
@@ -149,7 +158,7 @@ impl Lagged {
     }
 
     /// Takes in the best number of lags of `series`, from `least` up.
-    fn best_order(&mut self, series: Range<usize>, least: usize) -> usize {
+    fn best_order(&mut self, series: Range<usize>, least: usize, penalty: f64) -> usize {
         self.take(series.clone(), 1..=least);
         let (most, rows, width) = (self.most, self.rows, series.len());
         let columns = Vec::from_iter(
@@ -158,7 +167,7 @@ impl Lagged {
         let (mut best, mut added) = ((rows * self.swept.residual().ln(), least), 0);
         self.swept.preview(&columns, true, |residual| {
             added += 1;
-            let criterion = rows * residual.ln() + PENALTY * added as f64;
+            let criterion = rows * residual.ln() + penalty * added as f64;
             if added % width == 0 && criterion < best.0 {
                 best = (criterion, least + added / width);
             }

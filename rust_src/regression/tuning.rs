@@ -38,6 +38,7 @@ pub(crate) enum Part {
     Surface,
     Link,
     WanderingSlopes,
+    Codes,
 }
 
 pub(crate) const PARTS: &[(&str, Part)] = &[
@@ -72,6 +73,7 @@ pub(crate) const PARTS: &[(&str, Part)] = &[
     ("surface", Part::Surface),
     ("link", Part::Link),
     ("wandering slopes", Part::WanderingSlopes),
+    ("codes", Part::Codes),
 ];
 
 impl FromStr for Part {

@@ -10,7 +10,7 @@ const SIGMOIDS: usize = 6;
 /// Quantiles and repeated values are read from at most about this many rows.
 const SAMPLE: usize = 4096;
 /// A variable with more repeated values than this is not a set of categories.
-const MOST_LEVELS: usize = 128;
+pub(super) const MOST_LEVELS: usize = 128;
 
 /// A smooth increasing map of a variable onto [-1, 1].
 ///
@@ -105,6 +105,11 @@ impl Covariate {
             levels: levels.iter().map(|tie| tie[0]).collect(),
             distinct: distinct.len(),
         })
+    }
+
+    /// Whether its values repeat, among this many `rows`.
+    pub fn has_ties(&self, rows: usize) -> bool {
+        self.distinct < if rows <= SAMPLE { rows / 2 + 1 } else { SAMPLE }
     }
 }
 

@@ -22,6 +22,7 @@ _WORDS = {
     "period effects": "period effects",
     "own slopes": "slopes that differ between units",
     "own loadings": "period effects that differ in size between units",
+    "own breaks": "breaks at each unit's own times",
     "own terms": "seasons, breaks or curves in {value:.0f} of the units",
 }
 _SEASONS = "time of year", "day of week", "time of day"

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 5
 _MOST_TIMES = 12
+# Past this multiple of their mean, the units' correlations spread by more than that mean.
+_MIXED = 2**0.5
 
 
 class _WithTimes(Stored):
@@ -181,6 +183,9 @@ class IndependenceResult(Summarised, _WithTimes):
     units, entities
         In a panel, each `Unit`, strongest first, and the unit of each row. The rows then run
         through one unit after the other, and `path` through the distinct times.
+    mixed_link
+        Among eight or more units, the size and p-value of the strongest pair's link whatever its
+        sign in each. The size is the root mean square of the units' partial correlations.
     """
 
     _kind = "IndependenceResult"
@@ -212,6 +217,7 @@ class IndependenceResult(Summarised, _WithTimes):
     lag_units: tuple[tuple[str, str], ...] = ()
     units: tuple[Unit, ...] = ()
     entities: Array | None = None
+    mixed_link: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -295,6 +301,13 @@ class IndependenceResult(Summarised, _WithTimes):
         listed = names([show(time) for time in self.decisive_times], _MOST_TIMES)
         return f"{count} row{'s' * (count > 1)}, at {listed}; the others show no clear link"
 
+    def _mixed_words(self) -> list[str]:
+        """Nothing if one sign explains the link."""
+        size, pvalue = self.mixed_link or (0.0, 1.0)
+        if pvalue > self.alpha or size < _MIXED * abs(self.pairs[0].correlation):
+            return []
+        return [f"between units: partial correlations of about ±{size:.2f}, p = {pvalue:.3g}"]
+
     def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
         level = percent(self.alpha)
         decision = (
@@ -319,6 +332,7 @@ class IndependenceResult(Summarised, _WithTimes):
             "One lag": self._lag_words(),
             "Removed": [names(self.findings)] if self.findings else [],
             "Effect": self.significant_pairs or self.pairs[:tested],
+            "Differs": self._mixed_words(),
             "Unit": self.significant_units,
             "Rests on": [self._decisive_words()] if self.decisive_times else [],
             "Episode": self.episodes,

@@ -74,6 +74,7 @@ def describe(
         if units
         else tuple(times[decisive_rows(products, outcome, settings.alpha)]),
         units=units,
+        mixed_link=outcome.mixed_link,
     )
 
 

@@ -1,11 +1,12 @@
 //! Any statistic for a panel: the products summed over the units, and those of each unit alone.
 //!
-//! The first sees a link that the units share, and the second one that differs in sign or lies in
-//! a few of them. One bootstrap covers both.
+//! The first sees a link that the units share, and the second one that lies in a few of them.
+//! [`Unsigned`] sees one that differs in sign between many. One bootstrap covers all three.
 
 use std::ops::Range;
 
 use super::scan::{self, match_variances};
+use super::unsigned::Unsigned;
 use super::{Observed, Statistic, Sums};
 use crate::data::Panel;
 use crate::inference::blocks::Blocks;
@@ -13,10 +14,10 @@ use crate::inference::bootstrap::Factors;
 use crate::inference::calibration::Calibration;
 use crate::inference::design_effect::{long_run, shortened};
 use crate::inference::moments::Moments;
-use crate::inference::outcome::{Effect, Episode, Unit};
+use crate::inference::outcome::{Effect, Episode, MixedLink, Unit};
 use crate::inference::spread::{Spread, sizes};
 use crate::math::distributions::{invert_tail, student_quantile, two_sided_tail};
-use crate::math::sums::{dot, sum, window_sums};
+use crate::math::sums::{dot, mean, product_inflation, sum, window_sums};
 
 /// Few periods are split into this many steps, or the draws could not tell coordinates apart.
 const FEWEST_STEPS: usize = 64;
@@ -29,6 +30,10 @@ const SMALL_SAMPLE: (f64, f64) = (8.0, 30.0);
 /// The share of a level of 5% that goes to the units alone, from this many rows on.
 const UNIT_SHARE: f64 = 0.25;
 const FULL_UNIT: f64 = 150.0;
+/// Likewise for links of either sign, from this many units on. Their evidence grows with the
+/// square of the link, so a high bar costs little.
+const UNSIGNED_SHARE: f64 = 0.03;
+const MANY_UNITS: usize = 8;
 /// The squared z-score at which the centring of a unit begins.
 const CLEAR: f64 = 2.5;
 
@@ -60,6 +65,13 @@ impl Alone {
     }
 }
 
+/// What a coordinate sums.
+enum Source {
+    Pooled,
+    Unsigned { pair: usize },
+    Unit { pair: usize, unit: usize },
+}
+
 pub(in crate::inference) struct ByPeriod<'a> {
     moments: &'a Moments,
     spreads: &'a [Spread],
@@ -70,8 +82,11 @@ pub(in crate::inference) struct ByPeriod<'a> {
     scans: bool,
     /// For each pair, what units are tested through alone.
     alone: Vec<Alone>,
-    /// The units that are. They follow the pooled coordinates, once for each pair.
+    /// One for each pair, or none. They follow the pooled coordinates.
+    unsigned: Vec<Unsigned>,
+    /// The units that are tested alone. They come last, once for each pair.
     tested: Vec<usize>,
+    unsigned_weight: f64,
     unit_weight: f64,
 }
 
@@ -106,24 +121,69 @@ impl<'a> ByPeriod<'a> {
         let share = UNIT_SHARE * (panel.usual_length() as f64 / FULL_UNIT).min(1.0);
         let unit_weight = bar(1.0 - share) / bar(share / tested.len().max(1) as f64);
         let (scans, alone) = (statistic == Statistic::Scan, alone.collect());
-        Self { moments, spreads, panel, split, blocks, scans, alone, tested, unit_weight }
+        let mut this = Self {
+            moments,
+            spreads,
+            panel,
+            split,
+            blocks,
+            scans,
+            alone,
+            unsigned: Vec::new(),
+            tested,
+            unsigned_weight: bar(1.0 - share) / bar(UNSIGNED_SHARE),
+            unit_weight,
+        };
+        // It cannot be dated, and would hide the episodes of a scan.
+        if panel.units.len() >= MANY_UNITS && !scans {
+            this.unsigned = (0..moments.pairs.len()).map(|pair| this.unsigned_of(pair)).collect();
+        }
+        this
+    }
+
+    fn unsigned_of(&self, pair: usize) -> Unsigned {
+        let Alone { coordinate, products, .. } = &self.alone[pair];
+        let coordinate = &self.moments.coordinates[*coordinate];
+        // Neighbouring products correlate if each series leads the other, which the null allows.
+        let gap = match coordinate.short_run.as_ref().is_some_and(|run| run.widened > 0.0) {
+            true => 2 * self.unit_window(pair, &(0..self.panel.usual_length())),
+            false => 2,
+        };
+        let in_units = self.moments.absorbed.terms.saturating_sub(self.panel.periods.rows());
+        let own_terms = (in_units as f64 / self.panel.units.len() as f64 - 1.0).max(0.0);
+        Unsigned::new(self.panel, self.moments.factors(coordinate), products, gap, own_terms)
     }
 
     pub fn dimension(&self) -> usize {
-        self.moments.dimension() + self.alone.len() * self.tested.len()
+        self.first_unit(self.alone.len())
     }
 
-    /// The size of a unit's `coordinate` beside the pooled ones.
+    /// The coordinate of a pair's first unit.
+    fn first_unit(&self, pair: usize) -> usize {
+        self.moments.dimension() + self.unsigned.len() + pair * self.tested.len()
+    }
+
+    /// The size of a `coordinate` beside the others.
     pub fn weight(&self, coordinate: usize) -> f64 {
-        let source =
-            self.own(coordinate).map_or(coordinate, |(pair, _)| self.alone[pair].coordinate);
-        self.unit_weight * self.moments.coordinates[source].weight
+        let (weight, source) = match self.source(coordinate) {
+            Source::Pooled => (1.0, coordinate),
+            Source::Unsigned { pair } => (self.unsigned_weight, self.alone[pair].coordinate),
+            Source::Unit { pair, .. } => (self.unit_weight, self.alone[pair].coordinate),
+        };
+        weight * self.moments.coordinates[source].weight
     }
 
-    /// The pair and the unit of a coordinate that is not pooled.
-    fn own(&self, coordinate: usize) -> Option<(usize, usize)> {
-        let index = coordinate.checked_sub(self.moments.dimension())?;
-        Some((index / self.tested.len(), self.tested[index % self.tested.len()]))
+    fn source(&self, coordinate: usize) -> Source {
+        let Some(pair) = coordinate.checked_sub(self.moments.dimension()) else {
+            return Source::Pooled;
+        };
+        match pair.checked_sub(self.unsigned.len()) {
+            None => Source::Unsigned { pair },
+            Some(index) => {
+                let units = self.tested.len();
+                Source::Unit { pair: index / units, unit: self.tested[index % units] }
+            }
+        }
     }
 
     fn unit_window(&self, pair: usize, rows: &Range<usize>) -> usize {
@@ -142,7 +202,7 @@ impl<'a> ByPeriod<'a> {
             1.0 + far * (SMALL_SAMPLE.0 * window as f64 / rows + (SMALL_SAMPLE.1 / rows).powi(2));
         let free = (self.panel.rows() - self.moments.absorbed.terms) as f64;
         let shared = self.panel.periods.rows().min(self.moments.absorbed.terms) as f64;
-        self.spreads[coordinate].correction.of_one_unit() * few * free / (free + shared)
+        self.spreads[coordinate].correction.factor * few * free / (free + shared)
     }
 
     /// Each unit's rows go to one of their period's steps.
@@ -163,10 +223,29 @@ impl<'a> ByPeriod<'a> {
         by_step.into_iter().skip(self.split - 1).step_by(self.split).collect()
     }
 
-    /// The strongest evidence that any unit alone gives for a pair.
+    /// The strongest evidence on a pair from beyond the pooled sums.
     pub fn strongest(&self, pair: usize, observed: &Observed) -> f64 {
-        let first = self.moments.dimension() + pair * self.tested.len();
-        observed.by_coordinate[first..first + self.tested.len()].iter().copied().fold(0.0, f64::max)
+        let units = &observed.by_coordinate[self.first_unit(pair)..self.first_unit(pair + 1)];
+        let unsigned = self.unsigned.get(pair).map(|_| self.unsigned_statistic(pair, observed));
+        units.iter().copied().chain(unsigned).fold(0.0, f64::max)
+    }
+
+    fn unsigned_statistic(&self, pair: usize, observed: &Observed) -> f64 {
+        observed.by_coordinate[self.moments.dimension() + pair]
+    }
+
+    /// The evidence on one pair for a link of either sign.
+    pub fn mixed_link(
+        &self,
+        pair: usize,
+        observed: &Observed,
+        calibration: &Calibration,
+    ) -> Option<MixedLink> {
+        let coordinate = &self.moments.coordinates[self.alone[pair].coordinate];
+        let scale = coordinate.short_run.as_ref().map_or(1.0, |run| run.size);
+        let size = self.unsigned.get(pair)?.size / mean(&sizes(self.moments, coordinate));
+        let statistic = self.unsigned_statistic(pair, observed) * calibration.unit;
+        Some(MixedLink { size: (scale * size).min(1.0), pvalue: calibration.pvalue(statistic) })
     }
 
     /// Every unit's evidence on one pair.
@@ -175,7 +254,7 @@ impl<'a> ByPeriod<'a> {
         let coordinate = &self.moments.coordinates[*k];
         let (sizes, mut statistics) =
             (sizes(self.moments, coordinate), vec![0.0; self.panel.units.len()]);
-        let own = &observed.by_coordinate[self.moments.dimension() + pair * self.tested.len()..];
+        let own = &observed.by_coordinate[self.first_unit(pair)..];
         self.tested
             .iter()
             .zip(own)
@@ -184,7 +263,7 @@ impl<'a> ByPeriod<'a> {
         let unit = |(rows, statistic): (&Range<usize>, f64)| {
             let (products, window) = (&products[rows.clone()], self.unit_window(pair, rows));
             let size = sum(&sizes[rows.clone()]).max(f64::MIN_POSITIVE);
-            let error = (self.spreads[*k].correction.of_one_unit()
+            let error = (self.spreads[*k].correction.factor
                 * long_run(&centred[rows.clone()], window))
             .sqrt();
             let margin =
@@ -207,12 +286,16 @@ impl Sums for ByPeriod<'_> {
 
     /// Spread evenly over a period's steps, so that the units' order cannot matter.
     fn products(&self, coordinate: usize) -> Vec<f64> {
-        let mut sums = match self.own(coordinate) {
-            Some((pair, unit)) => {
+        let mut sums = match self.source(coordinate) {
+            Source::Unsigned { pair } => {
+                let total = self.unsigned[pair].score * self.variance(coordinate).sqrt();
+                vec![total / self.steps() as f64; self.steps()]
+            }
+            Source::Unit { pair, unit } => {
                 let own = &self.alone[pair].products[self.panel.units[unit].clone()];
                 self.on_steps(std::iter::once((unit, own)))
             }
-            None => {
+            Source::Pooled => {
                 let products = self.moments.products(&self.moments.coordinates[coordinate]);
                 self.on_steps(
                     self.panel.units.iter().map(|rows| &products[rows.clone()]).enumerate(),
@@ -231,8 +314,9 @@ impl Sums for ByPeriod<'_> {
 
     /// The products set how coordinates move together, and their squares where the variance lies.
     fn factors(&self, coordinate: usize) -> Factors {
-        let (mut values, squares) = match self.own(coordinate) {
-            Some((pair, unit)) => {
+        let (mut values, squares) = match self.source(coordinate) {
+            Source::Unsigned { .. } => (vec![1.0; self.steps()], vec![1.0; self.steps()]),
+            Source::Unit { pair, unit } => {
                 let rows = self.panel.units[unit].clone();
                 let (window, own) =
                     (self.unit_window(pair, &rows), &self.alone[pair].centred[rows]);
@@ -241,7 +325,7 @@ impl Sums for ByPeriod<'_> {
                 let squares = values.iter().map(|value| value * value).collect();
                 (values, squares)
             }
-            None => {
+            Source::Pooled => {
                 let products = self.spreads[coordinate]
                     .centred(self.moments, &self.moments.coordinates[coordinate]);
                 let squares = Vec::from_iter(products.iter().map(|product| product * product));
@@ -260,22 +344,35 @@ impl Sums for ByPeriod<'_> {
     }
 
     fn variance(&self, coordinate: usize) -> f64 {
-        let Some((pair, unit)) = self.own(coordinate) else {
-            let (Spread { variance, window, .. }, rows) =
-                (&self.spreads[coordinate], self.panel.rows());
-            return variance * rows as f64 / (rows + 1 - window) as f64;
+        let (pair, unit) = match self.source(coordinate) {
+            Source::Pooled => {
+                let Spread { variance, window, .. } = self.spreads[coordinate];
+                let rows = self.panel.rows();
+                return variance * rows as f64 / (rows + 1 - window) as f64;
+            }
+            // It takes the scale of the pooled sum, which matters only without standardising.
+            Source::Unsigned { pair } => return self.unsigned_weight.powi(2) * self.variance(pair),
+            Source::Unit { pair, unit } => (pair, unit),
         };
         let (rows, Alone { coordinate: k, centred, .. }) =
             (&self.panel.units[unit], &self.alone[pair]);
         let (own, window) = (&centred[rows.clone()], self.unit_window(pair, rows));
+        // One filter serves all units, so some keep a memory of their own.
+        let factors = self.moments.factors(&self.moments.coordinates[*k]);
+        let [x, y] = factors
+            .map(|all| &all[rows.clone()])
+            .map(|own| dot(own, &own[1..]) / dot(own, own).max(f64::MIN_POSITIVE));
         // Among many units, some would otherwise get far too small a variance by chance.
-        self.unit_correction(*k, rows.len(), window) * long_run(own, window).max(dot(own, own))
+        let least = dot(own, own) * product_inflation(x, y).max(1.0);
+        self.unit_correction(*k, rows.len(), window) * long_run(own, window).max(least)
     }
 
     fn episodes(&self, observed: &Observed, calibration: &Calibration) -> Vec<Episode> {
         let Some(blocks) = self.blocks.as_ref().filter(|_| self.scans) else { return Vec::new() };
-        let pair =
-            |k: usize| self.own(k).map_or_else(|| self.moments.coordinates[k].pair, |own| own.0);
+        let pair = |k: usize| match self.source(k) {
+            Source::Pooled => self.moments.coordinates[k].pair,
+            Source::Unsigned { pair } | Source::Unit { pair, .. } => pair,
+        };
         let in_periods = |episode: Episode| Episode {
             rows: episode.rows.start / self.split..episode.rows.end.div_ceil(self.split),
             ..episode

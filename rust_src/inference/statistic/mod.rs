@@ -5,6 +5,7 @@ mod cusum;
 mod observed;
 mod scan;
 mod sum;
+mod unsigned;
 
 use std::str::FromStr;
 

@@ -7,6 +7,7 @@
 use super::first_minimiser;
 use crate::data::autocorrelations;
 use crate::error::Result;
+use crate::inference::design_effect::crowding;
 use crate::inference::moments::{Coordinate, Moments};
 use crate::math::sums::{mean, prefix_sums, sum_pairs};
 use crate::runtime::Runtime;
@@ -64,7 +65,12 @@ fn memory(moments: &Moments, coordinates: &[Coordinate], runtime: &Runtime) -> R
         let shape = || (autocorrelations(values, lags), skewness(values));
         Ok(if used[series] { shape() } else { Default::default() })
     })?;
-    let memory = |[x, y]: [usize; 2]| pair_memory(&shapes[x].0, &shapes[y].0, rows as f64);
+    let memory = |[x, y]: [usize; 2]| {
+        // Units that move as one hold fewer rows, so their autocorrelations are noisier.
+        let crowded = |panel| crowding(panel, [x, y].map(|series| &moments.series[series][..]));
+        let rows = rows as f64 / moments.absorbed.panel.as_deref().map_or(1.0, crowded);
+        pair_memory(&shapes[x].0, &shapes[y].0, rows)
+    };
     // A few floods set a river's autocorrelations, and hide its wet and dry years. Those also
     // reach a short-run product, as far as it sums over lags.
     let hidden = |coordinate: &Coordinate| {

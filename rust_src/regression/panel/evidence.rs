@@ -1,7 +1,7 @@
 //! Whether residuals show more structure than chance would, in standard deviations.
 
 use crate::data::Panel;
-use crate::math::sums::{dot, mean, normalize};
+use crate::math::sums::{dot, mean, normalize, product_inflation};
 
 /// The variance of a unit's log scale that chance explains, times its rows.
 const SCALE_NOISE: f64 = 1.5;
@@ -29,18 +29,12 @@ pub(super) fn persistence(panel: &Panel, values: &[f64]) -> f64 {
     own.map(|own| dot(own, &own[1..])).sum::<f64>() / dot(values, values).max(f64::MIN_POSITIVE)
 }
 
-/// By how much two autoregressions with these correlations raise the variance of their product's sum.
-pub(super) fn inflation(one: f64, other: f64) -> f64 {
-    let both = (one * other).clamp(-0.9, 0.9);
-    (1.0 + both) / (1.0 - both)
-}
-
 /// That the units move together.
 pub(super) fn of_period_effects(panel: &Panel, residual: &[f64]) -> f64 {
     let even = evened(panel, residual);
     let memory = persistence(panel, &even);
     of_group_means(&even, panel.period_sums(even.iter().copied()), panel.counts())
-        / inflation(memory, memory).sqrt()
+        / product_inflation(memory, memory).sqrt()
 }
 
 /// That deviations which should be white have a mean in each unit, or a memory.

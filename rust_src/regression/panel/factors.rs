@@ -3,10 +3,10 @@
 //! They come from the residuals, not from the periods' effects. Those mix several shocks, and
 //! conditioning on such mixtures would link X and Y.
 
-use super::evidence::{evened, inflation, persistence};
+use super::evidence::{evened, persistence};
 use super::own_terms::SEARCHED_UNIT;
 use crate::data::Panel;
-use crate::math::sums::{dot, normalize};
+use crate::math::sums::{dot, normalize, product_inflation};
 
 const ROUNDS: usize = 15;
 /// The share of distinct values within periods, below which units come in groups.
@@ -58,7 +58,7 @@ fn component(panel: &Panel, residual: &[f64]) -> (Vec<f64>, f64) {
     // Only in short ones, which are not searched one by one, is it safer to remove it.
     let length = rows / panel.units.len() as f64;
     let sharpness = if length < SEARCHED_UNIT as f64 { 0.0 } else { units / (units + length) };
-    let peak = inflation(memory.abs(), memory.abs() + sharpness * (1.0 - memory.abs()));
+    let peak = product_inflation(memory.abs(), memory.abs() + sharpness * (1.0 - memory.abs()));
     let periods = (length - 2.0).max(1.0) / peak;
     let chance = (units.sqrt().recip() + periods.sqrt().recip()).powi(2);
     (factor, explained / rows / chance)

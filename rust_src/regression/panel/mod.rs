@@ -8,6 +8,7 @@ mod effects;
 mod evidence;
 mod factors;
 mod model;
+mod own_breaks;
 mod own_terms;
 mod recursive;
 mod scale;
@@ -72,10 +73,14 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
     let mut model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
+    model.find_own_breaks(lagged, x_columns)?;
     model.find_own_times(lagged, keeps.contains(&true))?;
     model.find_factors()?;
     model.find_shared_curves(lagged)?;
     model.find_own_terms(lagged)?;
+    if !lagged {
+        model.find_own_breaks(lagged, x_columns)?;
+    }
     // Deviations from the later rows would leave little of a present that has a memory. Its
     // shocks are then not what is tested, and they are what the short-panel bias comes from.
     let present = model.residuals.iter().zip(past).filter(|(_, past)| !**past);
@@ -107,11 +112,10 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     Ok(Fit { models: Vec::new(), residuals, absorbed, findings })
 }
 
-/// A column less its units' levels and its periods' effects, in each unit's own scale.
+/// A column less its units' lines and its periods' effects, in each unit's own scale.
 pub(super) fn anomaly(panel: &Panel, mut values: Vec<f64>) -> Vec<f64> {
     in_standard_units(&mut values);
     let mut effects = Effects::new(panel, std::slice::from_ref(&values));
-    effects.trends = false;
     if panel.is_common(&values) {
         effects.drop_periods();
     }

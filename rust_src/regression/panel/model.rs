@@ -7,6 +7,7 @@ use super::common::period_noise;
 use super::effects::{Effects, remove};
 use super::evidence::of_period_effects;
 use super::factors::{has_ties, is_grouped, leading_factor};
+use super::own_breaks::add_own_breaks;
 use super::own_terms::{LONG_UNIT, SEARCHED_UNIT, add_own_slopes, add_searched_terms};
 use super::recursive;
 use super::scale::unit_weights;
@@ -32,6 +33,7 @@ const CLEAR: f64 = 4.0;
 const FEW_UNITS: usize = 4;
 const BLURRING_UNITS: usize = 100;
 const ROUNDING: f64 = 1e-7;
+const MOST_BREAKS: usize = 2;
 /// The rounds in which each column may add a factor.
 const MOST_FACTORS: usize = 3;
 /// The share of a unit's rows that they may fill, which leaves room for its slopes.
@@ -53,6 +55,8 @@ pub(super) struct Model<'a> {
     adjusted: Vec<Vec<f64>>,
     pub residuals: Vec<Vec<f64>>,
     rank: usize,
+    /// What the terms of short units may have missed, in rows' worth of products.
+    misfit: f64,
     pub findings: Vec<Finding>,
     setting: Setting<'a>,
 }
@@ -78,10 +82,20 @@ impl<'a> Model<'a> {
         let findings =
             Vec::from_iter((together > CLEAR && !needs_periods).then_some(Finding::PeriodEffects));
         let columns = (0..z.len()).map(|column| vec![column]).collect();
-        let shared = Chosen { terms: z.clone(), columns, findings: Vec::new(), searched: false };
+        let shared = Chosen { terms: z.clone(), columns, ..Chosen::default() };
         let (adjusted, residuals) = Default::default();
-        let mut model =
-            Self { effects, tested, z, shared, adjusted, residuals, rank: 0, findings, setting };
+        let mut model = Self {
+            effects,
+            tested,
+            z,
+            shared,
+            adjusted,
+            residuals,
+            rank: 0,
+            misfit: 0.0,
+            findings,
+            setting,
+        };
         model.refit()?;
         Ok(model)
     }
@@ -102,9 +116,15 @@ impl<'a> Model<'a> {
             }
             Ok((less(tested[column].clone(), &shared.terms, &coefficients), residual))
         })?;
-        self.rank = slopes.rank();
+        self.rank = slopes.rank() + shared.levels;
         (self.adjusted, self.residuals) = fits.into_iter().unzip();
         Ok(())
+    }
+
+    fn note(&mut self, finding: Finding) {
+        if !self.findings.contains(&finding) {
+            self.findings.push(finding);
+        }
     }
 
     /// Each column's shared curves, summed.
@@ -134,7 +154,8 @@ impl<'a> Model<'a> {
         let rounds = if large { LARGE.1 } else { tuning.rounds };
         let tuning = Tuning { most_terms: tuning.most_terms.min(most), rounds, ..tuning.clone() };
         let regression =
-            Regression::new(inputs.view(), timeline, &Hints::default(), true, tuning, runtime)?;
+            Regression::new(inputs.view(), timeline, &Hints::default(), true, tuning, runtime)?
+                .without_codes(time);
         for _ in 0..if large && panel.usual_length() >= SEARCHED_UNIT { 1 } else { 2 } {
             let targets = self.curves().zip(&self.residuals);
             let targets =
@@ -149,9 +170,11 @@ impl<'a> Model<'a> {
         if self.shared.searched {
             self.find_factors()?;
         }
+        // In many units, their means make a lag's effect seem to drift.
+        let biased = lagged && panel.rows() > panel.usual_length().pow(2);
         self.findings.extend(self.shared.findings.iter().filter_map(|found| match *found {
             Finding::Interaction { columns: [column, other] } if other == time => {
-                Some(Finding::Drift { column })
+                (!biased).then_some(Finding::Drift { column })
             }
             Finding::Nonlinear { column } | Finding::Threshold { column, .. } if column == time => {
                 None
@@ -169,8 +192,8 @@ impl<'a> Model<'a> {
             let bends = self.z.iter().map(|z| z.iter().map(|z| (-0.5 * z * z).exp()).collect());
             for terms in [slopes, bends.collect()] {
                 let evidence = add_own_slopes(&mut self.effects, &terms, &self.residuals, bar);
-                if evidence > CLEAR && !self.findings.contains(&Finding::OwnSlopes) {
-                    self.findings.push(Finding::OwnSlopes);
+                if evidence > CLEAR {
+                    self.note(Finding::OwnSlopes);
                 }
                 if evidence > bar {
                     self.refit()?;
@@ -189,9 +212,8 @@ impl<'a> Model<'a> {
         if self.effects.panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT) {
             return Ok(());
         }
-        // A column's own lags would copy its seasons, and hide them.
         let mut rests = match lagged {
-            true => Vec::from_iter(self.tested.iter().map(|all| self.effects.residual(all))),
+            true => self.without_effects(),
             false => std::mem::take(&mut self.residuals),
         };
         // Among few units, the periods' effects blur a break that each has at its own time.
@@ -200,6 +222,26 @@ impl<'a> Model<'a> {
         }
         let units = add_searched_terms(&mut self.effects, &rests, &[], &self.setting)?;
         self.keep_searched_terms(units)
+    }
+
+    pub fn find_own_breaks(&mut self, lagged: bool, x_columns: usize) -> Result<()> {
+        if !self.setting.tuning.uses(Part::Search) {
+            return Ok(());
+        }
+        for _ in 0..MOST_BREAKS {
+            let rests = lagged.then(|| self.without_effects());
+            let rests = rests.as_ref().unwrap_or(&self.residuals);
+            let Some(misfit) = add_own_breaks(&mut self.effects, rests, x_columns) else { break };
+            self.misfit = self.misfit.hypot(misfit);
+            self.note(Finding::OwnBreaks);
+            self.refit()?;
+        }
+        Ok(())
+    }
+
+    /// A column's own lags would copy its seasons and breaks, and hide them.
+    fn without_effects(&self) -> Vec<Vec<f64>> {
+        self.tested.iter().map(|all| self.effects.residual(all)).collect()
     }
 
     fn keep_searched_terms(&mut self, units: Option<usize>) -> Result<()> {
@@ -214,22 +256,30 @@ impl<'a> Model<'a> {
         if !tuning.uses(Part::Search) || self.tested.iter().any(|all| is_grouped(panel, all)) {
             return Ok(());
         }
-        let varied = Vec::from_iter(self.tested.iter().map(|all| !has_ties(panel, all)));
+        let varied = (0..self.tested.len()).filter(|&c| !has_ties(panel, &self.tested[c]));
+        let varied = Vec::from_iter(varied);
+        // Short units have no room for a factor twice, so their columns take turns.
+        let turn = if panel.usual_length() < SEARCHED_UNIT { 1 } else { varied.len().max(1) };
         for _ in 0..MOST_FACTORS {
-            let residuals = self.residuals.iter().zip(&varied).filter(|(_, varied)| **varied);
-            let residuals = Vec::from_iter(residuals.map(|(residual, _)| residual));
-            let factors =
-                runtime.map(residuals.len(), |c| Ok(leading_factor(panel, residuals[c])))?;
-            let clear = factors.iter().flatten().any(|&(_, in_shocks)| in_shocks);
-            let factors =
-                Vec::from_iter(factors.iter().flatten().map(|(f, _)| self.effects.on_rows(f)));
-            if !self.effects.add_where_room(&factors, FACTORS_SHARE) {
+            let mut added = false;
+            for columns in varied.chunks(turn) {
+                let residuals = &self.residuals;
+                let factors = runtime
+                    .map(columns.len(), |c| Ok(leading_factor(panel, &residuals[columns[c]])))?;
+                let clear = factors.iter().flatten().any(|&(_, in_shocks)| in_shocks);
+                let factors = factors.iter().flatten().map(|(f, _)| self.effects.on_rows(f));
+                if !self.effects.add_where_room(&Vec::from_iter(factors), FACTORS_SHARE) {
+                    continue;
+                }
+                if clear {
+                    self.note(Finding::OwnLoadings);
+                }
+                self.refit()?;
+                added = true;
+            }
+            if !added {
                 break;
             }
-            if clear && !self.findings.contains(&Finding::OwnLoadings) {
-                self.findings.push(Finding::OwnLoadings);
-            }
-            self.refit()?;
         }
         Ok(())
     }
@@ -281,7 +331,7 @@ impl<'a> Model<'a> {
         Absorbed {
             terms: terms.min(9 * panel.rows() / 10),
             leverages: if lagged { Vec::new() } else { vec![leverage; 3] },
-            bias: BIAS_PER_UNIT * in_sample as f64,
+            bias: self.misfit + BIAS_PER_UNIT * in_sample as f64,
             panel: Some(Arc::clone(panel)),
         }
     }
@@ -322,6 +372,9 @@ impl<'a> Model<'a> {
         let refit = |shocks: &mut [f64], filter: &dyn Fn(&[f64]) -> Vec<f64>| {
             if timing.is_none() {
                 self.effects.refit_filtered(shocks, filter);
+                // The size of a unit's swings says little about that of its shocks.
+                let weights = unit_weights(panel, shocks, false);
+                shocks.iter_mut().zip(weights).for_each(|(shock, weight)| *shock *= weight);
             }
         };
         let shocks = Shocks::of_stacked(&values, length, refit, design, self.setting.tuning);

@@ -6,10 +6,10 @@ use ndarray::Array2;
 
 use super::Setting;
 use super::effects::Effects;
-use super::evidence::{evened, inflation, persistence};
+use super::evidence::{evened, persistence};
 use crate::data::matrix;
 use crate::error::Result;
-use crate::math::sums::dot;
+use crate::math::sums::{dot, product_inflation};
 use crate::regression::fit::{Chosen, Regression};
 use crate::regression::hints::Hints;
 use crate::regression::rows_needed;
@@ -22,8 +22,10 @@ pub(super) const LONG_UNIT: usize = 60;
 const BY_CHANCE: f64 = 0.15;
 /// Among many units, the others are searched only if this many show more than that.
 const SAMPLED_UNITS: usize = 40;
+/// What chance explains is known only to within this share, which thousands of units would detect.
+const ROUGHNESS: f64 = 0.03;
 /// The share of a unit's rows that its terms may take.
-const FULLEST: f64 = 0.7;
+pub(super) const FULLEST: f64 = 0.7;
 
 /// Gives every unit that has room a slope of its own on each of `terms`, if together they explain
 /// one of the `residuals` by this many `deviations` more than chance. Returns by how many they do.
@@ -37,16 +39,16 @@ pub(super) fn add_own_slopes(
     effects.add_where_room(terms, FULLEST);
     let evidence = |residual: &Vec<f64>| {
         let even = evened(panel, residual);
-        let (memory, mut excess, mut variance) = (persistence(panel, &even), 0.0, 1e-9);
+        let (memory, mut excess, mut count) = (persistence(panel, &even), 0.0, 1e-9);
         for ((basis, rows), &old) in effects.bases.iter().zip(&panel.units).zip(&before) {
             let concentration = rows.len() as f64 / rows.len().saturating_sub(old).max(1) as f64;
             for term in &basis.terms()[old..] {
-                let chance = concentration * inflation(memory, dot(term, &term[1..]));
+                let chance = concentration * product_inflation(memory, dot(term, &term[1..]));
                 excess += dot(term, &even[rows.clone()]).powi(2) / chance - 1.0;
-                variance += 2.0;
+                count += 1.0;
             }
         }
-        excess / f64::sqrt(variance)
+        excess / f64::sqrt(2.0 * count).hypot(ROUGHNESS * count)
     };
     let strongest = residuals.iter().map(evidence).fold(0.0, f64::max);
     if strongest <= deviations {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::evidence::true_share;
+use super::evidence::{evened, persistence, true_share};
 use super::own_terms::LONG_UNIT;
 use crate::data::Panel;
 use crate::math::sums::root_mean_square;
@@ -10,6 +10,8 @@ use crate::regression::noise::weights_in_time;
 
 /// A unit this much quieter than the average has only rounding errors, and is not blown up.
 const QUIETEST: f64 = 1e-6;
+/// With this autocorrelation, slow swings would be taken for changes of scale.
+const SWINGING: f64 = 0.8;
 /// What the running scale keeps from one row to the next.
 const RETENTION: f64 = 0.97;
 
@@ -25,6 +27,7 @@ pub(super) fn unit_weights(panel: &Panel, residual: &[f64], past: bool) -> Vec<f
     // Scales from few rows are noisy, so they count only as far as the units truly differ.
     let kept = true_share(panel, &Vec::from_iter(panel.units.iter().map(log_scale)));
     let weight_of = |scale: f64| (usual / scale.max(floor)).powf(kept) / usual;
+    let swings = persistence(panel, &evened(panel, residual)) > SWINGING;
     let mut weights = Vec::with_capacity(residual.len());
     for own in panel.units.iter().map(|rows| &residual[rows.clone()]) {
         if past {
@@ -36,7 +39,7 @@ pub(super) fn unit_weights(panel: &Panel, residual: &[f64], past: bool) -> Vec<f
             }));
             continue;
         }
-        let drifts = own.len() >= LONG_UNIT && root_mean_square(own) > floor;
+        let drifts = !swings && own.len() >= LONG_UNIT && root_mean_square(own) > floor;
         let local = drifts.then(|| weights_in_time(own)).flatten();
         let local = local.unwrap_or_else(|| vec![1.0; own.len()]);
         let scale = root_mean_square(&Vec::from_iter(own.iter().zip(&local).map(|(v, w)| v * w)));
