@@ -59,7 +59,12 @@ def build():
     causal_learn = CIT(data.to_numpy(), register("stored", statistic="sum", rng=3, **FEW))
     causal_learn(0, 1)
     panel = dgcm.independence_test(x, y, z, entity=np.arange(300) // 50, **FEW)
+    months = pd.period_range("2000", periods=50, freq="M")
+    index = pd.MultiIndex.from_product([["a", "b"], range(3), months], names=["model", "run", None])
+    ensemble = data.set_axis(index)
     return {
+        "ensemble": dgcm.granger_test("x", "y", data=ensemble, **FEW),
+        "ensemble table": dgcm.independence_table(ensemble, [("x", "y")], **FEW),
         "panel": panel,
         "unit": panel.units[0],
         "scan": scan,
@@ -110,6 +115,7 @@ def contents(objects):
             )
             for r in results
         ],
+        **({"panels": panels(o)} if "ensemble" in o else {}),
         "pair": (o["pair"].label, o["pair"].confidence_interval, o["pair"] == o["scan"].pairs[0]),
         "episodes": (o["episode"].sign, o["episode"].pvalue, len(o["scan"].episodes)),
         "granger": o["granger"].lag_pvalues,
@@ -126,6 +132,16 @@ def contents(objects):
         "errors": [str(o[name]) for name in ("too few rows", "one constant", "warning")],
         "adapters": (o["tigramite"].mask_type, o["causal-learn"].method, o["causal-learn"](0, 1)),
     }
+
+
+def panels(o):
+    """Stored from format 4 on."""
+    results = [
+        (r.pvalue, list(map(str, r.times)), list(r.entities), [vars(unit) for unit in r.units])
+        for r in (o["panel"], o["ensemble"])
+    ]
+    again = o["ensemble table"].result(0)
+    return results, str(again.times.dtype), list(again.entities)
 
 
 def predictions(objects):

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from dgcm._methods.monitor.evidence import RowEvidence
 from dgcm._methods.monitor.rows import Rows
 from dgcm._methods.monitor.window import sieve
 from scenarios import SCENARIOS, streams
-from scenarios.persistent import campaign, walks
+from scenarios.persistent import campaign, oscillator, walks
 from scenarios.standard import persistent
 
 MODES = pytest.mark.parametrize("independent_rows", [False, True])
@@ -151,10 +152,22 @@ def test_more_codes_than_one_window_can_learn(rng, independent_rows):
         assert monitor.update(*streams.codes(rng, 2000, rho, count=300)).reject == bool(rho)
 
 
-@pytest.mark.parametrize("count", [1500, 10_000])
+@pytest.mark.parametrize("count", [1500, 10_000, 25_000, 80_000])
 def test_codes_that_seldom_repeat_are_no_link(rng, count):
     """Their effects correlate X and Y at 0.9 long before a window shows that they are codes."""
     assert alarms(rng, lambda rng, n: streams.codes(rng, n, count=count), 1500, 5, alpha=0.01) <= 1
+
+
+@pytest.mark.parametrize("count", [150, 700])
+def test_large_effects_of_many_codes_leave_nothing_in_predictions(rng, count):
+    """Turning the noise of Y around leaves of the two scores only what X and Y share besides."""
+    code, (e, f) = rng.integers(count, size=7000), rng.standard_normal((2, 7000))
+    mean, scores = 3 * rng.standard_normal(count)[code], []
+    for noise in f, -f:
+        monitor = dgcm.Monitor(independent_rows=True).update(mean + e, mean + noise, code)
+        evidence = monitor._state.evidence
+        scores.append(evidence.total / np.sqrt(evidence.squares))
+    assert abs(np.mean(scores)) < 0.3
 
 
 @pytest.mark.parametrize("values", [1500, 10_000, 10**7])
@@ -194,6 +207,11 @@ def test_false_alarms_are_rare(rng, name):
     assert alarms(rng, SCENARIOS[name], 1500, 6) <= 1
 
 
+@pytest.mark.parametrize("stream", [streams.echo, partial(streams.echo, rows=5), oscillator])
+def test_a_link_at_a_lag_does_not_show_in_the_steps(rng, stream):
+    assert alarms(rng, stream, 2500, 4) <= 1
+
+
 # Evidence
 
 
@@ -225,6 +243,11 @@ def test_one_spike_neither_erases_evidence_nor_makes_any(rng, independent_rows, 
 def test_links_are_found_between_random_walks_and_from_a_treatment(rng):
     assert dgcm.Monitor().update(*walks(rng, 2000, 0.3)).reject
     assert dgcm.Monitor().update(*campaign(rng, 3000, 2.0)).reject
+
+
+@pytest.mark.parametrize("stream", [walks, partial(persistent, phi=0.95), partial(walks, order=2)])
+def test_shocks_that_correlate_at_a_fifth_are_a_plain_link(rng, stream):
+    assert alarms(rng, partial(stream, rho=0.2), 2000, 8) >= 6
 
 
 def test_dependence_is_found_in_any_units_and_in_vectors(rng):

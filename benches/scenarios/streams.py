@@ -27,6 +27,12 @@ def weak_curves(rng: Generator, n: int, rho: float = 0.0) -> Data:
     return around(rng, 0.05 * (z**2 - 1).sum(axis=1), z, rho)
 
 
+def curves_in_walks(rng: Generator, n: int, rho: float = 0.0) -> Data:
+    z, (e, f) = rng.standard_normal((n, 10)), correlate(*rng.standard_normal((2, n)), rho)
+    mean = 0.05 * (z**2 - 1).sum(axis=1)
+    return mean + e.cumsum(), mean + f.cumsum(), z
+
+
 def weak_products(rng: Generator, n: int, rho: float = 0.0) -> Data:
     z = rng.standard_normal((n, 5))
     pairs = z.sum(axis=1) ** 2 - (z**2).sum(axis=1)
@@ -48,6 +54,14 @@ def breaks(rng: Generator, n: int, rho: float = 0.0, size: float = 3.0, every: i
     """At random times, with normal sizes."""
     jumps = size * rng.standard_normal(n) * (rng.random(n) < 1 / every)
     return around(rng, jumps.cumsum(), None, rho)
+
+
+def echo(rng: Generator, n: int, rho: float = 0.0, rows: int = 1) -> Data:
+    """For so many `rows`, X repeats a passing shock of Y. At each time the two are independent."""
+    shocks = rng.standard_normal(n + rows)
+    repeated = np.convolve(shocks[:-1], np.ones(rows), "valid") / np.sqrt(rows)
+    e, f = correlate(*rng.standard_normal((2, n)), rho)
+    return e.cumsum() + repeated / 2, f.cumsum() + shocks[rows:] / 2, None
 
 
 def holidays(rng: Generator, n: int, rho: float = 0.0, size: float = 2.0) -> Data:
@@ -72,10 +86,14 @@ def shared_spike(rng: Generator, n: int, rho: float = 0.0) -> Data:
 
 STREAMS: dict[str, Stream] = {
     "ten weak curves": weak_curves,
+    "ten weak curves in random walks": curves_in_walks,
+    "walks with an echo": echo,
+    "walks with an echo of five rows": partial(echo, rows=5),
     "weak products and ripples": weak_products,
     "six slopes that drift weakly": weak_drifts,
     "codes like 202401": codes,
     "300 codes": partial(codes, count=300),
+    "25,000 codes": partial(codes, count=25_000),
     "a break every 200 rows": breaks,
     "a small break every 200 rows": partial(breaks, size=1.0),
     "a break every 50 rows": partial(breaks, every=50),

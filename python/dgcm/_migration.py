@@ -95,6 +95,16 @@ def from_version_2(kind: str, data: dict[str, Any]) -> dict[str, Any]:
     return data
 
 
+def from_version_3(kind: str, data: dict[str, Any]) -> dict[str, Any]:
+    """A monitor had one view for the rows before and after a step. It now stands for each."""
+    if kind != "Monitor" or not data["state"]:
+        return data
+    evidence = data["state"]["evidence"]
+    if np.ndim(evidence.get("sums")):
+        evidence = evidence | {"sums": evidence["sums"][:, [0, 1, 2, 2, 3]]}
+    return data | {"state": data["state"] | {"evidence": evidence}}
+
+
 def _monitor_state(old: dict[str, Any], independent_rows: bool) -> dict[str, Any]:
     """It had counted every full batch of 32 rows, and held its recent rows last, without dates."""
     looked = old["n_obs"] // 32 * 32

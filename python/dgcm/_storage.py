@@ -16,7 +16,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from dgcm import _migration
 
-VERSION = 3
+VERSION = 4
 
 Plain: TypeAlias = dict[str, Any]
 
@@ -80,7 +80,8 @@ def restore(kind: str | type[Stored], version: int, data: Any) -> Stored:
 
 def _upgraded(kind: str, version: int, data: Any) -> Plain:
     plain = _migration.from_version_1(kind, data) if version == 1 else dict(data)
-    return _migration.from_version_2(kind, plain) if version <= 2 else plain
+    plain = _migration.from_version_2(kind, plain) if version <= 2 else plain
+    return _migration.from_version_3(kind, plain) if version <= 3 else plain
 
 
 def _public(name: str) -> Any:

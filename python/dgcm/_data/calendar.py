@@ -161,18 +161,9 @@ def _day_codes(dates: Array, width: int) -> Iterator[Code]:
 
 
 def _lunar_calendars(dates: Array) -> Iterator[tuple[str, Ints, Mapping[int, str]]]:
-    """Each with its levels and its feasts. A further reckoning counts only if it moves a feast."""
-    for name, reckonings, feasts in (
-        ("Chinese", moon.CHINESE, words.CHINESE_FEASTS),
-        ("Islamic", moon.ISLAMIC, words.ISLAMIC_FEASTS),
-    ):
-        first, *others = (moon.lunar_days(dates, one) for one in reckonings)
-        yield f"{name} date", first, feasts
-        for number, levels in enumerate(others, 2):
-            if np.isin(levels[levels != first], list(feasts)).any():
-                yield f"{name} date {number}", levels, feasts
-    for reckoning, feasts in zip(moon.HINDU, words.HINDU_FEASTS, strict=True):
-        yield f"days from {min(feasts.values())}", moon.lunar_days(dates, reckoning), feasts
+    """Each with its levels and its feasts."""
+    for number, (reckoning, feasts) in enumerate(words.LUNAR_FEASTS.items()):
+        yield f"lunar date {number}", moon.lunar_days(dates, reckoning), feasts
     yield "Hebrew date", moon.hebrew_days(dates), words.HEBREW_FEASTS
 
 

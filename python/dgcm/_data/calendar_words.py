@@ -23,20 +23,22 @@ _FEASTS = {
     50: "Whit Monday",
     60: "Corpus Christi",
 }
-CHINESE_FEASTS = {
+_CHINESE = {
     moon.level(1): "Lunar New Year",
     moon.level(4, 8): "Buddha's Birthday",
     moon.level(5, 5): "the Dragon Boat Festival",
     moon.level(8, 15): "the Mid-Autumn Festival",
 }
-ISLAMIC_FEASTS = {
+_ISLAMIC = {
     moon.level(1, 10): "Ashura",
     moon.level(3, 12): "Mawlid",
     moon.level(9): "the start of Ramadan",
     moon.level(10): "Eid al-Fitr",
     moon.level(12, 10): "Eid al-Adha",
 }
-HINDU_FEASTS = {moon.level(7, 10): "Dussehra", moon.level(8, 0): "Diwali"}, {moon.level(12): "Holi"}
+_HINDU = {moon.level(7, 10): "Dussehra", moon.level(8, 0): "Diwali"}, {moon.level(12): "Holi"}
+LUNAR_FEASTS = dict.fromkeys(moon.CHINESE, _CHINESE) | dict.fromkeys(moon.ISLAMIC, _ISLAMIC)
+LUNAR_FEASTS |= zip(moon.HINDU, _HINDU, strict=True)
 HEBREW_FEASTS = {
     moon.HEBREW_REACH + days: name
     for days, name in [

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dgcm._aliases import Bools, Floats
-from dgcm._methods.monitor.spikes import ratio
-from dgcm._methods.monitor.window import Sieved, is_shared
+from dgcm._methods.monitor.spikes import capped, ratio
+from dgcm._methods.monitor.window import Sieved, is_shared, memory_of, whitened
 
 _MOST_CODES = 512
 # The sieve may take up this many, and so hide that they matter.
@@ -22,10 +22,8 @@ def updated(codes: Floats, sieved: Sieved) -> tuple[Floats, Bools]:
     every code has one. New codes go at the end, and then in place of those that the window lacks.
     """
     z, known = sieved.z[: sieved.trained], set(map(tuple, codes.tolist()))
-    errors = sieved.errors
     # Persistent errors are alike wherever a covariate lingers.
-    memory = ratio(np.sum(errors[1:] * errors[:-1], axis=0), np.sum(errors**2, axis=0))
-    errors = errors - memory * np.roll(errors, 1, axis=0)
+    errors = whitened(errors := capped(sieved.errors), memory_of(errors))
     coded = [i for i, one in enumerate(sieved.z.T) if _is_coded(one, errors, i in codes[:, 0])]
     present = [(i, value) for i in coded for value in np.unique(z[:, i]).tolist()]
 

@@ -1,7 +1,8 @@
 """Running evidence from the errors of X and Y. Each step returns new evidence.
 
 `add` takes the errors of a whole window. The rows before `start` were counted earlier, and those
-from `stop` on will be given again. `free` is the share of the rows that the fit did not spend.
+from `stop` on will be given again. `free` is the share of the variance that the rows show, the
+rest being shared through the fit.
 Every pair of columns gathers evidence, but only those that are `clear` of doubt move the p-value.
 """
 
@@ -16,6 +17,7 @@ import numpy as np
 from dgcm._aliases import Bools, Floats
 from dgcm._methods.monitor.boundary import anytime_pvalue
 from dgcm._methods.monitor.spikes import capped, ratio
+from dgcm._methods.monitor.window import memory_of
 
 _FIRST_ROW = 100
 _FIRST_ROW_OF_BLOCKS = 192
@@ -28,9 +30,12 @@ _MEMORIES_IN_BLOCK = 5
 _ALLOWANCE = 0.01
 # A row's surprise is its distance from the mean of so many rows before it.
 _RECENT = 3
-# Series wander from this autocorrelation on, and their steps then get this share of alpha.
+# Autocorrelations from which a series is tested on its steps too, and those on theirs.
+_PERSISTENT = 0.6
 _WANDERING = 0.8
-_SHARE_OF_STEPS = 0.2
+# Each group of views gets this share of alpha. Where one view shows a pattern that is no link, the
+# others can err only in its direction, which spends half.
+_SHARE = 0.8
 # A step of so many standard deviations may be a break.
 _BREAK = 3.0
 
@@ -54,11 +59,10 @@ class RowEvidence:
         free: float = 1.0,
         clear: Bools | bool = True,
     ) -> RowEvidence:
-        """Predicted rows had no part in the fit, so `free` does not matter."""
         pvalue, count, total, squares = self.pvalue, self.count, self.total, self.squares
         for row in start + np.flatnonzero(counts[start:stop]):
             products = np.outer(x[row], y[row])
-            count, total, squares = count + 1, total + products, squares + products**2
+            count, total, squares = count + 1, total + products, squares + products**2 / free
             score = float(ratio(clear * total**2, squares - total**2 / count).max())
             pvalue = min(pvalue, total.size * anytime_pvalue(score, count, _FIRST_ROW))
         return RowEvidence(pvalue, count, total, squares)
@@ -88,30 +92,32 @@ class BlockEvidence:
         excess = np.sign(total) * np.maximum(np.abs(total) - _ALLOWANCE * size, 0)
         # Rare events that have not yet coincided would otherwise look like steady evidence.
         scores = ratio(excess, np.sqrt(np.maximum(squares, least_squares)))
-        scores[:2] *= clear
+        scores *= clear
         rows = max(self.count + len(x) - start, 1)
         first, caution = min(rows, _FIRST_ROW_OF_BLOCKS), max(_SETTLED_ROWS / rows, 1) ** 3
         pvalue = self.pvalue
-        for (one, other), share in (scores[:2], 1 - _SHARE_OF_STEPS), (scores[2:], _SHARE_OF_STEPS):
-            both = float((np.minimum(one**2, other**2) * (one * other > 0)).max())
-            pvalue = min(pvalue, one.size * caution / share * anytime_pvalue(both, rows, first))
+        for group in scores[:2], scores[2:]:
+            least = float(np.maximum(group.min(axis=0), -group.max(axis=0)).max(initial=0))
+            share = _SHARE / (caution * group[0].size)
+            pvalue = min(pvalue, anytime_pvalue(least**2, rows, first) / share)
         return BlockEvidence(pvalue, self.count + stop - start, self.sums + settled)
 
 
 def _views(x: Floats, y: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Two pairs of views of the errors. A link must show in both of a pair, with one sign.
+    """Two groups of views of the errors. A link must show in all of a group, with one sign.
 
     Errors also correlate through shared breaks and drift that the fit missed, and surprises through
-    a link at a nearby lag; a link at the same time shows in both. Errors that wander say little,
-    so their steps are asked too: whether they agree more at the same time than a row apart.
+    a link at a nearby lag; a link at the same time shows in both. Persistent errors say little, so
+    their steps are asked too. A link at a lag turns the steps' correlation around one row before
+    or after, and drift shows on both sides as much as between them.
     """
     yield x, y
     yield _surprises(x), _surprises(y)
-    x, y = _steps(x), _steps(y)
-    beside = np.zeros_like(y)
-    beside[1:-1] = y[:-2] + y[2:]
-    yield x, y + beside
-    yield x, y - beside
+    x, y = np.split(_steps(np.hstack([x, y])), [x.shape[1]], axis=1)
+    before, after = np.pad(y[:-1], ((1, 0), (0, 0))), np.pad(y[1:], ((0, 1), (0, 0)))
+    yield x, y + before
+    yield x, y + after
+    yield x, y - (before + after) / 2
 
 
 def _surprises(errors: Floats) -> Floats:
@@ -122,12 +128,12 @@ def _surprises(errors: Floats) -> Floats:
 
 
 def _steps(errors: Floats) -> Floats:
-    """Zero for a column that does not wander. Where the steps wander too, their own steps."""
-    steps = np.zeros_like(errors)
-    for _ in range(2):
-        wanders = _autocorrelations(errors)[1] > _WANDERING
-        errors = capped(np.diff(errors, axis=0, prepend=errors[:1])) * wanders
-        steps = np.where(wanders, errors, steps)
+    """Zero for a column with little memory. If all the others' steps wander, their own steps:
+    a filter that differed between X and Y would turn a link at a lag into one at the same time."""
+    persistent = memory_of(errors) > _PERSISTENT
+    steps = capped(np.diff(errors, axis=0, prepend=errors[:1])) * persistent
+    if (memory_of(steps)[persistent] > _WANDERING).all():
+        steps = capped(np.diff(steps, axis=0, prepend=steps[:1]))
     return np.asarray(steps * (np.abs(steps) < _BREAK))
 
 

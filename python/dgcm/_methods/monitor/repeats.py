@@ -14,10 +14,10 @@ import numpy as np
 
 from dgcm._aliases import Bools, Floats, Ints
 from dgcm._methods.monitor.spikes import ratio
+from dgcm._methods.monitor.window import memory_of, whitened
 
 # Whole numbers are taken as amounts once two rows surely agree less than one time in so many.
-_MOST_VALUES = 30_000
-_UNSEEN_PAIRS = 6
+_MOST_VALUES = 100_000
 # From this autocorrelation on, a covariate is an amount or an era, and its effect a drift.
 _LINGERS = 0.5
 _STANDARD_ERRORS = 3.0
@@ -29,16 +29,21 @@ def beyond_codes(
     """For each pair of columns, whether its evidence may count; and the sums with the `leaving`
     rows. X has `split` columns."""
     suspects = np.flatnonzero([_may_be_code(column) for column in z.T])
-    x, y = np.split(errors, [split], axis=1)
+    memory = memory_of(errors)
+    x, y = np.split(whitened(errors, memory) * (errors != 0), [split], axis=1)
     window, staying = (_sums(z[rows], x[rows], y[rows], suspects) for rows in np.s_[:, leaving:])
     within, between = np.moveaxis((past + window)[suspects], 1, 0)
     every_pair, equal_pairs = within[:, 3], between[:, 3]
-    doubtful = (equal_pairs + _UNSEEN_PAIRS) * _MOST_VALUES > every_pair
+    # The root of a Poisson count has a standard error of a half. Each pair counts twice.
+    most_equal = 2 * (np.sqrt(equal_pairs / 2 + 0.5) + _STANDARD_ERRORS / 2) ** 2
+    doubtful = most_equal * _MOST_VALUES > every_pair
 
     own, shared = (ratio(s[:, 0], np.sqrt(s[:, 1] * s[:, 2])) for s in (within, between))
     explained = np.sum(doubtful * np.maximum(np.sign(own) * shared, 0), axis=0)
     spread = np.sqrt(np.sum(doubtful / np.maximum(between[:, 4], 1), axis=0))
-    clear = ~doubtful | (np.abs(own) > explained + _STANDARD_ERRORS * spread)
+    # A whitened row also holds part of the effect of the code before it.
+    twice = 1 + np.outer(memory[:split], memory[split:])
+    clear = ~doubtful | (np.abs(own) > twice * (explained + _STANDARD_ERRORS * spread))
     return np.asarray(clear.all(axis=0)), past + window - staying
 
 

@@ -49,6 +49,6 @@ def capped(errors: Floats) -> Floats:
     return ratio(bounded, np.sqrt(np.mean(bounded**2, axis=0)))
 
 
-def ratio(top: Array, bottom: Array) -> Floats:
+def ratio(top: Array | float, bottom: Array | float) -> Floats:
     """Zero where the denominator is."""
     return np.asarray(np.where(bottom > 0, top, 0) / np.where(bottom > 0, bottom, 1))

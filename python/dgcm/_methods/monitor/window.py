@@ -12,7 +12,7 @@ from dgcm._data.calendar import Calendar, calendar_of
 from dgcm._data.clock import Clock
 from dgcm._data.stamps import Stamps
 from dgcm._methods.monitor.rows import Rows
-from dgcm._methods.monitor.spikes import capped, rare_events, tamed
+from dgcm._methods.monitor.spikes import capped, rare_events, ratio, tamed
 from dgcm._regression.regressions import fit_together, predict, terms_of
 
 # How far a value may stray, in units of its column's own large strays. Leaving out a row for its
@@ -25,7 +25,8 @@ _COVARIATE_REACH = 3.0
 class Sieved:
     """The usable `rows` of a window, of which the first `trained` were fitted.
 
-    `values` and `errors` are of X and Y. `terms` are those that the sieve chose.
+    `values` and `errors` are of X and Y. `terms` are those that the sieve chose. Errors of
+    predictions are in the data's own units once they are multiplied by `unit`.
     """
 
     rows: Ints
@@ -35,6 +36,7 @@ class Sieved:
     calendar: Calendar | None
     terms: Floats
     errors: Floats
+    unit: Floats | float = 1.0
 
 
 def sieve(window: Rows, tested: int, predict_from: int | None) -> Sieved:
@@ -45,14 +47,17 @@ def sieve(window: Rows, tested: int, predict_from: int | None) -> Sieved:
     known = len(window) if predict_from is None else predict_from
     rows, clock = _usable(window, (z == window.values[:, tested:]).all(axis=1), known, z.shape[1])
     sieved = _fitted(rows, values[rows], z[rows], clock, predict_from)
-    if predict_from is not None:
-        # This fit has no weights, so a spike that only its errors show would still bend it.
-        wild = (tamed(sieved.errors, _TESTED_REACH) != sieved.errors) & ~rare_events(sieved.values)
-        kept = ~wild.any(axis=1) | (rows >= known)
-        if not kept.all() and kept[: sieved.trained].sum() >= _core.rows_needed(z.shape[1]):
-            rows, clock = rows[kept], clock.take(kept)
-            sieved = _fitted(rows, values[rows], z[rows], clock, predict_from)
-    return replace(sieved, errors=capped(sieved.errors))
+    if predict_from is None:
+        return replace(sieved, errors=capped(sieved.errors))
+    # This fit has no weights, so a spike that only its errors show would still bend it.
+    wild = (tamed(sieved.errors, _TESTED_REACH) != sieved.errors) & ~rare_events(sieved.values)
+    kept = ~wild.any(axis=1) | (rows >= known)
+    if not kept.all() and kept[: sieved.trained].sum() >= _core.rows_needed(z.shape[1]):
+        rows, clock = rows[kept], clock.take(kept)
+        sieved = _fitted(rows, values[rows], z[rows], clock, predict_from)
+    # A large error may yet be the effect of a code, so it is capped only once that is removed.
+    unit = np.hypot.reduce(sieved.errors[: sieved.trained]) / np.sqrt(sieved.trained)
+    return replace(sieved, errors=ratio(sieved.errors, unit), unit=unit)
 
 
 def _fitted(
@@ -77,6 +82,16 @@ def _fitted(
     if noisy:
         terms = terms_of(noisy[0][1], z, ticks, dated)
     return Sieved(rows, trained, values, z, calendar, terms, np.nan_to_num(errors))
+
+
+def memory_of(errors: Floats) -> Floats:
+    """The autocorrelation of each column."""
+    return ratio(np.sum(errors[1:] * errors[:-1], axis=0), np.sum(errors**2, axis=0))
+
+
+def whitened(values: Floats, memory: Floats) -> Floats:
+    """Without what each row keeps of the one before, under an autoregression of order one."""
+    return np.vstack([np.sqrt(1 - memory**2) * values[:1], values[1:] - memory * values[:-1]])
 
 
 def is_shared(scores: Floats, least: float) -> bool:
