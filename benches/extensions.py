@@ -106,7 +106,8 @@ def monitor(arguments: Namespace) -> None:
         **STREAMS,
     }
     cases = [(name, False) for name in streams]
-    cases += [(name, True) for name in ("ten weak curves", "codes like 202401", "one shared spike")]
+    independent = ["ten weak curves", *(name for name in streams if "codes" in name)]
+    cases += [(name, True) for name in (*independent, "one shared spike")]
 
     def rows(name: str) -> int:
         return 7300 if name.startswith("daily") else 10_000

@@ -93,6 +93,7 @@ STREAMS: dict[str, Stream] = {
     "six slopes that drift weakly": weak_drifts,
     "codes like 202401": codes,
     "300 codes": partial(codes, count=300),
+    "1,500 codes": partial(codes, count=1500),
     "25,000 codes": partial(codes, count=25_000),
     "a break every 200 rows": breaks,
     "a small break every 200 rows": partial(breaks, size=1.0),

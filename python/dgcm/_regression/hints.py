@@ -35,7 +35,7 @@ def listed(values: Any) -> list[Any]:
 
 
 def specification(
-    hints: Sequence[Hinted], clock: Clock, for_test: bool = True
+    hints: Sequence[Hinted], clock: Clock, for_test: bool = True, without: Sequence[str] = ()
 ) -> _core.Specification:
     """What the sieves of X and Y were told. They share their terms.
 
@@ -50,6 +50,7 @@ def specification(
         breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
         without=[
             *(part for one in hints for part in one._without),
+            *without,
             *["search"] * fixed,
             *["surplus"] * (not for_test),
         ],

@@ -276,8 +276,11 @@ def fit_each(
 def fit_together(
     columns: Sequence[Floats], z: Floats, clock: Clock, calendar: Calendar | None, for_test: bool
 ) -> _core.Fit:
-    """Every column fitted on the terms that any selects: as in a test, or else for prediction."""
-    runtime, told = _core.Runtime(1), specification((), clock, for_test)
+    """Every column fitted on the terms that any selects: as in a test, or else for prediction.
+
+    The effects of many codes stay in, since the model has no terms to show for them.
+    """
+    runtime, told = _core.Runtime(1), specification((), clock, for_test, without=["codes"])
     regression = _prepare(z, clock, calendar, told, for_test, runtime)
     selections = regression.select(columns, range(len(columns)), len(columns), runtime)
     return regression.fit(selections, runtime)
