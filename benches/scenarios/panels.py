@@ -141,6 +141,7 @@ def dynamic(
 own_slopes = own(lambda a, z, _: (1 + a / 2) * z)
 own_curves = own(lambda a, z, _: a * np.cos(z))
 own_seasons = own(lambda a, _, times: 2 * wave(times, 12, 3 * a))
+few_seasons = own(lambda a, _, times: 3 * (a > 1.3) * wave(times, 6, 20 * a))
 own_breaks = own(lambda a, _, times: 3 * (clock(times) > 0.5 + a / 5))
 small_breaks = own(lambda a, _, times: 1.5 * (clock(times) > 0.5 + a / 5))
 SHAPES = (5, 200), (20, 50), (200, 10)
@@ -152,8 +153,10 @@ NULLS = {
     "smooth walks 30×80": Case(smooth_walks, 30, 80),
     "entering and leaving 30×60": Case(unbalanced, 30, 60),
     "own slopes 200×10": Case(own_slopes, 200, 10),
+    "own curves 200×10": Case(own_curves, 200, 10),
     "own seasons 20×40": Case(own_seasons, 20, 40),
     "own seasons 200×10": Case(own_seasons, 200, 10),
+    "seasons in a tenth of 100×40": Case(few_seasons, 100, 40),
     **{f"own breaks {n}×{t}": Case(own_breaks, n, t) for n, t in ((5, 120), (20, 40), (200, 10))},
     "blocks of units 40×50": Case(in_blocks, 40, 50),
     "unlike units 60×30": Case(unlike, 60, 30),
@@ -165,7 +168,6 @@ NULLS = {
     "Granger, own sizes and trends 200×10": Case(partial(dynamic, spread=1.5), 200, 10, True),
 }
 STRAINING = {
-    "own curves 200×10": Case(own_curves, 200, 10),
     "small own breaks 20×40": Case(small_breaks, 20, 40),
     "small own breaks 200×10": Case(small_breaks, 200, 10),
 }

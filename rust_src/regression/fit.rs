@@ -51,6 +51,8 @@ pub(super) struct Chosen {
     pub findings: Vec<Finding>,
     /// Whether there are more than the required ones.
     pub searched: bool,
+    /// How many times its penalty a season gains in most columns, or in three of many.
+    pub seasonality: f64,
     /// How many values of [`Codes`] have their effects summed in some of the terms.
     pub levels: usize,
 }
@@ -266,7 +268,19 @@ impl Regression {
             inputs.resize(terms.len(), codes.iter().map(|codes| codes.column).collect());
             levels = note_codes(&codes, &mut findings);
         }
-        Ok(Chosen { searched: terms.len() > required, terms, columns: inputs, findings, levels })
+        let strongest = |choice: &Choice| {
+            let all = choice.terms.iter().zip(choice.evidence.iter().copied());
+            let seasons =
+                all.filter(|(terms, gain)| terms.chain.family.is_seasonal() && gain.is_finite());
+            seasons.map(|(_, gain)| gain).fold(0.0, f64::max)
+        };
+        let mut strengths = Vec::from_iter(choices.iter().map(strongest));
+        strengths.sort_by(|a, b| b.total_cmp(a));
+        let (seasonality, searched) = (
+            strengths.get((strengths.len() / 2).min(2)).copied().unwrap_or(0.0),
+            terms.len() > required,
+        );
+        Ok(Chosen { terms, columns: inputs, findings, searched, seasonality, levels })
     }
 
     /// Each column's final choice, the union of their terms, and what is worth reporting.

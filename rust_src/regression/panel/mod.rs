@@ -20,6 +20,7 @@ use self::common::keepers;
 use self::effects::Effects;
 use self::evidence::{evened, persistence};
 use self::model::Model;
+use self::own_terms::SEARCHED_UNIT;
 use self::scale::unit_weights;
 use super::design::Design;
 use super::determined::own_rounding;
@@ -35,6 +36,9 @@ use crate::runtime::Runtime;
 
 /// The autocorrelation from which a residual is not white.
 const MEMORY: f64 = 0.15;
+/// The standard deviations from which X and Y may share breaks, and from which they clearly do.
+const SUSPECT_BREAKS: f64 = 2.3;
+const CLEAR_BREAKS: f64 = 4.5;
 
 /// The finite columns of one hypothesis, stacked.
 pub(crate) struct Columns {
@@ -73,13 +77,21 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
     let mut model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
-    model.find_own_breaks(lagged, x_columns)?;
+    // Curves that are not fitted yet can pass for breaks, but the sieve would take the plainest.
+    model.find_own_breaks(lagged, x_columns, if lagged { SUSPECT_BREAKS } else { CLEAR_BREAKS })?;
+    // Factors would blur a unit's own seasons, but in short units they find more than the sieve.
+    let short = panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT);
+    if short {
+        model.find_factors()?;
+    }
     model.find_own_times(lagged, keeps.contains(&true))?;
-    model.find_factors()?;
+    if !short {
+        model.find_factors()?;
+    }
     model.find_shared_curves(lagged)?;
     model.find_own_terms(lagged)?;
     if !lagged {
-        model.find_own_breaks(lagged, x_columns)?;
+        model.find_own_breaks(lagged, x_columns, SUSPECT_BREAKS)?;
     }
     // Deviations from the later rows would leave little of a present that has a memory. Its
     // shocks are then not what is tested, and they are what the short-panel bias comes from.

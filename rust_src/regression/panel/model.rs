@@ -21,6 +21,7 @@ use crate::regression::finding::Finding;
 use crate::regression::fit::{Chosen, Regression};
 use crate::regression::hints::Hints;
 use crate::regression::residual::{Absorbed, NoNoise, Residual};
+use crate::regression::rows_needed;
 use crate::regression::shocks::Shocks;
 use crate::regression::tuning::{Part, Tuning};
 
@@ -40,6 +41,8 @@ const MOST_FACTORS: usize = 3;
 const FACTORS_SHARE: f64 = 0.4;
 /// Searched terms are held in memory, up to this many values.
 const MOST_VALUES: usize = 25_000_000;
+/// Beside lags each term is an instrument too, which takes time by the cube of their number.
+const MOST_INSTRUMENTS: usize = 200;
 /// From this many values in Z on, ever fainter terms pay, so the search stops after this many rounds.
 const LARGE: (usize, usize) = (2_000_000, 3);
 /// The bias that a unit's in-sample terms may leave beside lags, in rows' worth of products.
@@ -150,6 +153,7 @@ impl<'a> Model<'a> {
         let ticks = drifts.then(|| panel.ticks(rows.clone()).collect());
         let inputs = matrix(&[&self.z, ticks.as_slice()].concat(), rows);
         let most = (panel.rows() / 3).min(MOST_VALUES / panel.rows());
+        let most = if lagged { most.min(MOST_INSTRUMENTS) } else { most };
         let large = panel.rows() * self.z.len() > LARGE.0;
         let rounds = if large { LARGE.1 } else { tuning.rounds };
         let tuning = Tuning { most_terms: tuning.most_terms.min(most), rounds, ..tuning.clone() };
@@ -207,9 +211,9 @@ impl<'a> Model<'a> {
         self.keep_searched_terms(units)
     }
 
-    /// Each unit's own seasons and breaks. They come first, since factors would blur them.
+    /// Each unit's own seasons and breaks.
     pub fn find_own_times(&mut self, lagged: bool, needs_periods: bool) -> Result<()> {
-        if self.effects.panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT) {
+        if self.effects.panel.units.iter().all(|rows| rows.len() < rows_needed(0)) {
             return Ok(());
         }
         let mut rests = match lagged {
@@ -224,14 +228,16 @@ impl<'a> Model<'a> {
         self.keep_searched_terms(units)
     }
 
-    pub fn find_own_breaks(&mut self, lagged: bool, x_columns: usize) -> Result<()> {
+    pub fn find_own_breaks(&mut self, lagged: bool, x_columns: usize, bar: f64) -> Result<()> {
         if !self.setting.tuning.uses(Part::Search) {
             return Ok(());
         }
         for _ in 0..MOST_BREAKS {
             let rests = lagged.then(|| self.without_effects());
             let rests = rests.as_ref().unwrap_or(&self.residuals);
-            let Some(misfit) = add_own_breaks(&mut self.effects, rests, x_columns) else { break };
+            let Some(misfit) = add_own_breaks(&mut self.effects, rests, x_columns, bar) else {
+                break;
+            };
             self.misfit = self.misfit.hypot(misfit);
             self.note(Finding::OwnBreaks);
             self.refit()?;

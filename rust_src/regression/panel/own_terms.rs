@@ -7,8 +7,9 @@ use ndarray::Array2;
 use super::Setting;
 use super::effects::Effects;
 use super::evidence::{evened, persistence};
-use crate::data::matrix;
+use crate::data::{Panel, matrix};
 use crate::error::Result;
+use crate::math::spectrum::{periodogram, transform_length};
 use crate::math::sums::{dot, product_inflation};
 use crate::regression::fit::{Chosen, Regression};
 use crate::regression::hints::Hints;
@@ -19,8 +20,11 @@ use crate::regression::rows_needed;
 pub(super) const SEARCHED_UNIT: usize = 30;
 pub(super) const LONG_UNIT: usize = 60;
 /// The share of short, persistent units in which the search finds something by chance.
-const BY_CHANCE: f64 = 0.15;
-/// Among many units, the others are searched only if this many show more than that.
+const BY_CHANCE: f64 = 0.25;
+/// A season that gains this many times its penalty in both a unit's X and Y is no chance.
+const DECISIVE: f64 = 1.5;
+/// Among many units, all are searched only if this many show more than chance. Otherwise the most
+/// suspect are, in batches of this size.
 const SAMPLED_UNITS: usize = 40;
 /// What chance explains is known only to within this share, which thousands of units would detect.
 const ROUGHNESS: f64 = 0.03;
@@ -85,24 +89,58 @@ pub(super) fn add_searched_terms(
     let search_all = |units: &[usize]| {
         runtime.map(units.len(), |index| search(panel.units[units[index]].clone()))
     };
+    let length = |unit: usize| panel.units[unit].len();
+    let searchable =
+        Vec::from_iter((0..panel.units.len()).filter(|&u| length(u) >= rows_needed(0)));
     let clear = |all: &[Chosen]| all.iter().filter(|one| !one.findings.is_empty()).count();
+    let is_decisive = |one: &Chosen| one.seasonality > DECISIVE;
 
-    let is_long = |unit: &usize| panel.units[*unit].len() >= SEARCHED_UNIT;
-    let long = Vec::from_iter((0..panel.units.len()).filter(is_long));
-    if long.len() > 2 * SAMPLED_UNITS {
-        let sample = Vec::from_iter(long.iter().copied().step_by(long.len() / SAMPLED_UNITS));
-        if (clear(&search_all(&sample)?) as f64) < BY_CHANCE * sample.len() as f64 {
-            return Ok(None);
+    let mut whole = searchable.len() <= 2 * SAMPLED_UNITS;
+    if !whole {
+        let sample = searchable.iter().copied().step_by(searchable.len() / SAMPLED_UNITS);
+        let sample = Vec::from_iter(sample.filter(|&unit| length(unit) >= SEARCHED_UNIT));
+        whole = clear(&search_all(&sample)?) as f64 > BY_CHANCE * sample.len() as f64;
+    }
+    let mut found = Vec::new();
+    let order = if whole { searchable } else { by_peak(panel, residuals, searchable) };
+    for batch in order.chunks(if whole { order.len().max(1) } else { SAMPLED_UNITS }) {
+        let chosen = search_all(batch)?;
+        let decisive = chosen.iter().filter(|one| is_decisive(one)).count();
+        found.extend(batch.iter().copied().zip(chosen));
+        if (decisive as f64) < BY_CHANCE * batch.len() as f64 {
+            break;
         }
     }
-    let found = search_all(&long)?;
+
     // Some units show something by chance, and in a short one that takes much of a link away.
-    let chance = BY_CHANCE * long.len() as f64 + 0.9 * (long.len() as f64).sqrt();
-    let count = Some(clear(&found)).filter(|&count| count as f64 > chance);
-    for (unit, chosen) in long.into_iter().zip(found) {
-        if count.is_some() || panel.units[unit].len() >= LONG_UNIT || !hints.periods.is_empty() {
+    let long = || found.iter().filter(|&&(unit, _)| whole && length(unit) >= SEARCHED_UNIT);
+    let (count, tried) =
+        (long().filter(|(_, one)| !one.findings.is_empty()).count(), long().count());
+    let many = count as f64 > BY_CHANCE * tried as f64 + 0.7 * (tried as f64).sqrt();
+    let decisive = found.iter().filter(|(_, one)| is_decisive(one)).count();
+    for (unit, chosen) in found {
+        let trusted = length(unit) >= if many { SEARCHED_UNIT } else { LONG_UNIT };
+        if trusted || is_decisive(&chosen) || !hints.periods.is_empty() {
             chosen.terms.into_iter().for_each(|term| effects.bases[unit].add(term));
         }
     }
-    Ok(count)
+    Ok(many.then_some(count).or((decisive > 1).then_some(decisive)))
+}
+
+/// The `units`, from the one whose shocks have most of their variance at one frequency.
+fn by_peak(panel: &Panel, residuals: &[Vec<f64>], mut units: Vec<usize>) -> Vec<usize> {
+    let mut peaks = vec![0.0; panel.units.len()];
+    for even in residuals.iter().map(|residual| evened(panel, residual)) {
+        let memory = persistence(panel, &even);
+        for &unit in &units {
+            let own = even[panel.units[unit].clone()].windows(2);
+            let mut shocks = Vec::from_iter(own.map(|near| (near[1] - memory * near[0]) as f32));
+            shocks.resize(transform_length(2 * shocks.len()), 0.0);
+            let power = periodogram(shocks);
+            let usual = power.iter().sum::<f32>() / power.len() as f32;
+            peaks[unit] += power.into_iter().fold(0.0, f32::max) / usual.max(f32::MIN_POSITIVE);
+        }
+    }
+    units.sort_by(|&a, &b| peaks[b].total_cmp(&peaks[a]));
+    units
 }
