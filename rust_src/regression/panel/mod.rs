@@ -36,9 +36,6 @@ use crate::runtime::Runtime;
 
 /// The autocorrelation from which a residual is not white.
 const MEMORY: f64 = 0.15;
-/// The standard deviations from which X and Y may share breaks, and from which they clearly do.
-const SUSPECT_BREAKS: f64 = 2.3;
-const CLEAR_BREAKS: f64 = 4.5;
 
 /// The finite columns of one hypothesis, stacked.
 pub(crate) struct Columns {
@@ -77,8 +74,8 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
     let mut model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
-    // Curves that are not fitted yet can pass for breaks, but the sieve would take the plainest.
-    model.find_own_breaks(lagged, x_columns, if lagged { SUSPECT_BREAKS } else { CLEAR_BREAKS })?;
+    // The sieve would take the plainest breaks, and with them the evidence for the others.
+    model.find_own_breaks(lagged, x_columns)?;
     // Factors would blur a unit's own seasons, but in short units they find more than the sieve.
     let short = panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT);
     if short {
@@ -90,8 +87,9 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     }
     model.find_shared_curves(lagged)?;
     model.find_own_terms(lagged)?;
+    // Curves in Z may have hidden them.
     if !lagged {
-        model.find_own_breaks(lagged, x_columns, SUSPECT_BREAKS)?;
+        model.find_own_breaks(lagged, x_columns)?;
     }
     // Deviations from the later rows would leave little of a present that has a memory. Its
     // shocks are then not what is tested, and they are what the short-panel bias comes from.

@@ -228,14 +228,14 @@ impl<'a> Model<'a> {
         self.keep_searched_terms(units)
     }
 
-    pub fn find_own_breaks(&mut self, lagged: bool, x_columns: usize, bar: f64) -> Result<()> {
+    pub fn find_own_breaks(&mut self, lagged: bool, x_columns: usize) -> Result<()> {
         if !self.setting.tuning.uses(Part::Search) {
             return Ok(());
         }
         for _ in 0..MOST_BREAKS {
             let rests = lagged.then(|| self.without_effects());
             let rests = rests.as_ref().unwrap_or(&self.residuals);
-            let Some(misfit) = add_own_breaks(&mut self.effects, rests, x_columns, bar) else {
+            let Some(misfit) = add_own_breaks(&mut self.effects, rests, x_columns) else {
                 break;
             };
             self.misfit = self.misfit.hypot(misfit);

@@ -11,8 +11,8 @@ use super::evidence::{evened, persistence};
 use super::own_terms::{FULLEST, LONG_UNIT};
 use crate::math::sums::{argmax, dot, prefix_sums, sum};
 
-/// How much more steps must show than odd shocks do. In a random walk the two are the same.
-const BEYOND_SHOCKS: f64 = 1.15;
+/// The standard deviations from which steps are shared.
+const SUSPECT: f64 = 3.0;
 /// What the breaks that were missed add to a unit's products, times the root of its rows.
 const MISSED: f64 = 0.3;
 
@@ -56,14 +56,12 @@ impl Profile {
     }
 }
 
-/// If the `residuals` of X, the first `x_columns`, and of Y show shared breaks by this many
-/// standard `deviations`, gives each short unit its likeliest one. Returns what those that remain
-/// may add to the products, in rows' worth.
+/// If the `residuals` of X, the first `x_columns`, and of Y share breaks, gives each short unit
+/// its likeliest one. Returns what those that remain may add to the products, in rows' worth.
 pub(super) fn add_own_breaks(
     effects: &mut Effects<'_>,
     residuals: &[Vec<f64>],
     x_columns: usize,
-    deviations: f64,
 ) -> Option<f64> {
     let panel = effects.panel;
     let has_room = |(unit, rows): &(usize, &Range<usize>)| {
@@ -88,7 +86,7 @@ pub(super) fn add_own_breaks(
         };
         Vec::from_iter(short.iter().map(profile))
     });
-    if !are_shared(&along, &across, deviations) {
+    if !are_shared(&along, &across) {
         return None;
     }
     for (&(unit, rows), profile) in short.iter().zip(along) {
@@ -99,11 +97,11 @@ pub(super) fn add_own_breaks(
 }
 
 /// Whether the steps `along` the pair's correlation stand out from those `across` it.
-fn are_shared(along: &[Profile], across: &[Profile], deviations: f64) -> bool {
+fn are_shared(along: &[Profile], across: &[Profile]) -> bool {
     let [steps, rival] = [along, across].map(|all| excess_kurtosis(all, |one| &one.steps));
     let [shocks, rival_shocks] = [along, across].map(|all| excess_kurtosis(all, |one| &one.shocks));
     let (excess, chance) = (sum(&steps) - sum(&rival), (2.0 * dot(&rival, &rival)).sqrt());
-    excess > (deviations * chance).max(BEYOND_SHOCKS * (sum(&shocks) - sum(&rival_shocks)))
+    excess > (SUSPECT * chance).max(sum(&shocks) - sum(&rival_shocks))
 }
 
 /// Each unit's part in it. A wrong memory moves the mean of all shares, which does not count.
