@@ -138,11 +138,12 @@ def test_several_levels_make_a_unit(panel):
     results = [
         dgcm.independence_test("x", "y", data=data),
         dgcm.independence_test("x", "y", data=data, entity=levels),
+        dgcm.independence_test("x", "y", data=data.reset_index("t"), entity="unit"),
         dgcm.independence_test("x", "y", data=cube, entity=levels),
         dgcm.independence_test(cube.x, cube.y.T, entity=levels),
     ]
     right = dgcm.independence_test("x", "y", data=panel, **KEYS).pvalue
-    assert [one.pvalue for one in results] == [right] * 4
+    assert [one.pvalue for one in results] == [right] * 5
     assert tuple(results[0].entities[-1]) == (2, 1)
     with pytest.raises(ValueError, match="name them all"):
         dgcm.independence_test("x", "y", data=data, entity="model")

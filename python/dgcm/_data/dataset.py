@@ -84,10 +84,8 @@ class Dataset:
         )
         clock = coarsest.take(rows if listed is None else ~missing[listed])
         if clock.panel:
-            numbers = [
-                values[rows] for v, values in shifted.items() if not columns[v.column].levels
-            ]
-            order = _by_content(clock.panel, numbers)
+            numeric = [v for v in shifted if not columns[v.column].levels]
+            order = _by_content(clock.panel, [shifted[v][rows] for v in numeric])
             rows, clock = np.flatnonzero(~missing)[order], clock.take(order)
         series = {
             v: Series(v, columns[v.column].name, shifted[v][rows], v.lag + columns[v.column].lag)

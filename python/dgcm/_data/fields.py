@@ -132,9 +132,8 @@ def _objects(series: Any) -> Array:
 def _without_markers(values: Array) -> Array:
     """With NaN for what is masked, and None for `pandas.NA`, which cannot say if it is itself."""
     if np.ma.isMaskedArray(values):
-        values = np.ma.filled(
-            values.astype(float if values.dtype.kind in "biuf" else object), np.nan
-        )
+        kind = float if values.dtype.kind in "biuf" else object
+        values = np.ma.filled(values.astype(kind), np.nan)
     if values.dtype.kind == "O" and (pandas := sys.modules.get("pandas")):
         return np.where([value is pandas.NA for value in values], np.array(None), values)
     return values

@@ -27,26 +27,18 @@ def own_calendar(clock: Clock, rows: Ints | None, values: Floats) -> tuple[Bools
     if clock.stamps is None or present.all():
         return None
     if present.sum() >= _LEAST_ROWS and (own := clock.only(present)).unit != ROW:
-        return (
-            (present, own)
-            if len(own.run_starts()) < len(clock.take(present).run_starts())
-            else None
-        )
-    return (
-        None
-        if rows is None or rows.min() >= 0 or clock.panel
-        else (rows >= 0, clock.only(rows >= 0))
-    )
+        closes_gaps = len(own.run_starts()) < len(clock.take(present).run_starts())
+        return (present, own) if closes_gaps else None
+    if rows is None or rows.min() >= 0 or clock.panel:
+        return None
+    return rows >= 0, clock.only(rows >= 0)
 
 
 def check_stamped_alike(clock: Clock, present: Mapping[str, Bools]) -> None:
     """Refuses series that would lose rows only because they stamp the same periods differently."""
     if panel := clock.panel:
-        clock, size = panel.periods, len(panel.periods.ticks)
-        present = {
-            name: np.bincount(panel.period[has], minlength=size) > 0
-            for name, has in present.items()
-        }
+        clock, periods = panel.periods, np.arange(len(panel.periods.ticks))
+        present = {name: np.isin(periods, panel.period[has]) for name, has in present.items()}
     sparsest = min(present, key=lambda name: int(present[name].sum()))
     stamps, ticks, rows = clock.stamps, clock.ticks, np.flatnonzero(present[sparsest])
     for name, has in present.items():

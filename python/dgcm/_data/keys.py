@@ -16,8 +16,8 @@ from dgcm._data.frames import Source, has_index
 from dgcm._data.stamps import Stamps, are_years
 from dgcm._data.times import find_times, word_for_time
 
-# A longer list holds a value for each row.
-_MOST_NAMES = 7
+# A list of this length holds values, not names.
+_TOO_MANY = 8
 
 
 class Keys(NamedTuple):
@@ -40,6 +40,7 @@ def read_keys(source: Source, time: Any, entity: Any) -> Keys:
     if len(source.levels) > 1:
         likeness = {one: _likeness_to_time(one, timing, source) for one in index}
         index = [one for one in index if likeness[one] == max(likeness.values())]
+        index = [] if naming and len(index) > 1 and not any(likeness.values()) else index
         naming = naming or [one for one in likeness if one not in index]
         # Unnamed numbers, as `pandas.concat` leaves them, only count rows.
         if not timing and any(one.name or are_years(one.values) for one in index):
@@ -118,14 +119,13 @@ def _fields(source: Source, spec: Any, role: str) -> tuple[Sequence[Field], Ints
 
 def _names_in(spec: Any, source: Source) -> Sequence[Hashable] | None:
     """One name, or a few such as ["year", "month"]. None if `spec` holds values."""
-    few = (
-        isinstance(spec, list | tuple) and 0 < len(spec) <= _MOST_NAMES and len(spec) < source.rows
-    )
-    if isinstance(spec, str | int | np.integer) or (
-        few and isinstance(spec, tuple) and spec in source.by_key
-    ):
+    if isinstance(spec, str | int | np.integer):
         return [spec]
-    return spec if few and all(isinstance(n, str) or n in source.by_key for n in spec) else None
+    if not (isinstance(spec, list | tuple) and 0 < len(spec) < min(_TOO_MANY, source.rows)):
+        return None
+    if isinstance(spec, tuple) and spec in source.by_key:
+        return [spec]
+    return spec if all(isinstance(name, str) or name in source.by_key for name in spec) else None
 
 
 def _likeness_to_time(level: Field, timing: Sequence[Field], source: Source) -> int:
@@ -140,11 +140,9 @@ def _read_units(fields: Sequence[Field], rows: Ints | slice) -> tuple[Ints, Arra
     parts = [one.values[rows] for one in fields]
     if len(parts) == 1 and parts[0].dtype.kind in "biuU":
         return np.unique(parts[0], return_inverse=True)[::-1]
-    columns = [
-        with_none_for_missing(part.astype("M8[us]") if part.dtype.kind == "M" else part)
-        for part in parts
-    ]
-    labels = list(zip(*columns, strict=True))
+    # Dates in finer units would turn into integers.
+    parts = [part.astype("M8[us]") if part.dtype.kind == "M" else part for part in parts]
+    labels = list(zip(*map(with_none_for_missing, parts), strict=True))
     filled = {label for label in set(labels) if None not in label}
     # Labels of different types cannot be compared.
     names = sorted(filled, key=lambda name: [(type(n).__name__, n) for n in name])
