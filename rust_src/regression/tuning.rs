@@ -113,6 +113,8 @@ pub(crate) struct Tuning {
     pub own_season: f64,
     /// In all.
     pub dated_period: f64,
+    /// How many counts of a month, such as its working days, cost no more than that.
+    pub usual_counts: f64,
     pub pulse: f64,
     /// For a special day, beyond twice the log of the days that it was picked from.
     pub flag: f64,
@@ -175,6 +177,7 @@ impl Default for Tuning {
             any_period: 2.0,
             own_season: 20.0,
             dated_period: 4.0,
+            usual_counts: 12.0,
             pulse: 16.0,
             flag: 2.0,
             lenience: 0.6,

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::CodeKind;
 use crate::math::sums::{dot, sum_pairs};
 use crate::regression::design::Design;
 use crate::regression::family::Family;
@@ -128,6 +129,12 @@ impl<'a> Penalties<'a> {
         self.tuning.flag + stretch + 2.0 * rivals.max(1.0).ln()
     }
 
+    /// Further counts share the chance of a needless pick that the usual ones have.
+    fn count(&self) -> f64 {
+        let counts = self.design.calendar.codes_of(CodeKind::Count).count() as f64;
+        self.tuning.dated_period + 2.0 * (counts / self.tuning.usual_counts).max(1.0).ln()
+    }
+
     pub fn of(&self, chain: &Chain) -> Penalty {
         let (tuning, log_rows) = (self.tuning, (self.design.rows() as f64).ln());
         let dated = chain.is_dated(self.design);
@@ -138,6 +145,7 @@ impl<'a> Penalties<'a> {
             Family::Bump { .. } => (Some(tuning.bump + log_rows), true),
             Family::Pulse { .. } => (Some(tuning.pulse), true),
             Family::Flag { code, first, last } => (Some(self.flag(code, last - first + 1)), false),
+            Family::Count { .. } => (Some(self.count()), false),
             _ if dated => (Some(tuning.dated_period), false),
             Family::Season { period } if period.fract() == 0.0 => {
                 (Some(tuning.whole_period + log_rows), false)
