@@ -64,6 +64,9 @@ pub enum Error {
     /// A column of X or Y has no noise left after its regression.
     #[error("z and time determine column {column} of {input}, so there is nothing left to test")]
     Determined { input: Input, column: usize },
+    /// X leaves no two stretches of time whose slopes could be compared.
+    #[error("x moves at one time only, so there is no other time to compare its slope with")]
+    OneMove,
     /// An option is out of range.
     #[error("{name} must be {expected}, got {value}")]
     InvalidOption { name: &'static str, expected: String, value: String },

@@ -15,11 +15,13 @@ mod runtime;
 pub use ndarray;
 
 pub use crate::api::{
-    Given, GrangerReport, Lags, Report, covariance_factors, granger_test, independence_test,
-    residual_test,
+    EffectReport, Given, GrangerReport, Lags, Report, StabilityReport, covariance_factors,
+    estimate_effect, estimate_responses, granger_test, independence_test, residual_test,
+    stability_test,
 };
 pub use crate::data::{Calendar, Code, CodeKind};
 pub use crate::error::{Error, Input, Result};
+pub use crate::inference::{Change, ChangeKind, CurvePoint, Date, Regime, Slope, Stability};
 pub use crate::inference::{
     Effect, Episode, MixedLink, Options, Outcome, Pair, Statistic, Unit, Window,
 };

@@ -16,6 +16,8 @@ pub const MAX_PRODUCTS: usize = 40_000;
 pub const MAX_CELLS: usize = 1_000_000_000;
 /// Most rows times columns of X, Y and Z together.
 pub const MAX_VALUES: usize = 400_000_000;
+/// Most horizons of a response.
+pub const MAX_HORIZONS: usize = 1_000;
 /// Most bootstrap draws.
 pub const MAX_DRAWS: usize = 10_000_000;
 /// Most rows times candidate windows times products under the published window rule.

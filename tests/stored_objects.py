@@ -62,9 +62,16 @@ def build():
     months = pd.period_range("2000", periods=50, freq="M")
     index = pd.MultiIndex.from_product([["a", "b"], range(3), months], names=["model", "run", None])
     ensemble = data.set_axis(index)
+    stability = dgcm.stability_test(dgcm.lag("x"), "y", "z", at=data.index[100], data=data, **FEW)
     return {
         "ensemble": dgcm.granger_test("x", "y", data=ensemble, **FEW),
         "ensemble table": dgcm.independence_table(ensemble, [("x", "y")], **FEW),
+        "effect": dgcm.estimate_effect("x", "y", horizons=2, data=data, **FEW),
+        "response": stability.effect.responses[0],
+        "curve": stability.effect.curve,
+        "stability": stability,
+        "regime": stability.regimes[1],
+        "granger table": dgcm.granger_table(data, **FEW),
         "panel": panel,
         "unit": panel.units[0],
         "scan": scan,

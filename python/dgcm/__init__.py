@@ -11,14 +11,17 @@ from dgcm._core import VERSION as __version__
 from dgcm._data.lags import lag, lead
 from dgcm._errors import NoNoiseWarning, UntestableError
 from dgcm._methods.discovery.search import discover
+from dgcm._methods.effects import estimate_effect, stability_test
 from dgcm._methods.granger import granger_test
 from dgcm._methods.independence import covariance_factors, independence_test, residual_test
 from dgcm._methods.monitor.stream import Monitor
 from dgcm._methods.result_table import ResultTable, Row
-from dgcm._methods.table import independence_table
+from dgcm._methods.table import granger_table, independence_table
+from dgcm._results.effect import EffectResult, Response, SlopeCurve
 from dgcm._results.granger import GrangerResult
 from dgcm._results.graph import Graph, Link
 from dgcm._results.independence import Episode, IndependenceResult, Pair, Unit
+from dgcm._results.stability import Regime, StabilityResult
 
 if TYPE_CHECKING:
     from dgcm._methods.selector import ConditionalSelector
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ConditionalSelector",
+    "EffectResult",
     "Episode",
     "GrangerResult",
     "Graph",
@@ -36,15 +40,21 @@ __all__ = [
     "NoNoiseWarning",
     "Pair",
     "PublishedSieve",
+    "Regime",
+    "Response",
     "ResultTable",
     "Row",
     "Sieve",
+    "SlopeCurve",
+    "StabilityResult",
     "Unit",
     "UntestableError",
     "__version__",
     "adapters",
     "covariance_factors",
     "discover",
+    "estimate_effect",
+    "granger_table",
     "granger_test",
     "independence_table",
     "independence_test",
@@ -52,6 +62,7 @@ __all__ = [
     "lead",
     "residual_test",
     "simulate",
+    "stability_test",
 ]
 
 # These need scikit-learn, which takes most of a second to import.

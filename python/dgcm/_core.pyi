@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 __all__ = [
     "MAX_COLUMNS",
     "MAX_DRAWS",
+    "MAX_HORIZONS",
     "MIN_ROWS",
     "VERSION",
     "Calendar",
     "DataError",
     "Episode",
+    "Estimator",
     "Finding",
     "Fit",
     "LimitError",
@@ -27,7 +29,9 @@ __all__ = [
     "Residual",
     "Runtime",
     "Selection",
+    "Slope",
     "Specification",
+    "Stability",
     "Stop",
     "Timeline",
     "available_threads",
@@ -41,6 +45,7 @@ __all__ = [
 ]
 
 MAX_COLUMNS: int
+MAX_HORIZONS: int
 MAX_DRAWS: int
 MIN_ROWS: int
 VERSION: str
@@ -294,6 +299,56 @@ class Outcome:
     def units(self) -> NDArray[np.float64]: ...
     @property
     def mixed_link(self) -> tuple[float, float] | None: ...
+
+@final
+class Estimator:
+    @staticmethod
+    def fit(
+        columns: NDArray[np.float64],
+        lags: Sequence[int],
+        timeline: Timeline,
+        specification: Specification,
+        standardize: bool,
+        ahead: int | None,
+        runtime: Runtime,
+    ) -> Estimator | None: ...
+    @property
+    def findings(self) -> list[Finding]: ...
+    @property
+    def from_shocks(self) -> bool: ...
+    def estimate(self, options: Options, runtime: Runtime) -> Slope: ...
+    def short_run(self, options: Options, runtime: Runtime) -> Slope | None: ...
+    def curve(self, options: Options, runtime: Runtime) -> list[tuple[int, Slope]]: ...
+    def has_room_at(self, step: int) -> bool: ...
+    def stability(self, at: int | None, options: Options, runtime: Runtime) -> Stability: ...
+
+@final
+class Slope:
+    @property
+    def value(self) -> float: ...
+    @property
+    def interval(self) -> tuple[float, float]: ...
+    @property
+    def error(self) -> float: ...
+
+@final
+class Stability:
+    @property
+    def statistic(self) -> float: ...
+    @property
+    def pvalue(self) -> float: ...
+    @property
+    def critical_value(self) -> float: ...
+    @property
+    def reject(self) -> bool: ...
+    @property
+    def kind(self) -> Literal["break", "drift", "temporary"]: ...
+    @property
+    def start_intervals(self) -> list[tuple[int, int]]: ...
+    @property
+    def regimes(self) -> list[tuple[int, int, Slope]]: ...
+    @property
+    def difference(self) -> Slope: ...
 
 def fit_panel(
     tested: NDArray[np.float64],

@@ -2,12 +2,16 @@
 
 mod granger;
 mod sides;
+mod slope;
 mod stack;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 pub use self::granger::{GrangerReport, Lags, granger_test};
 use self::sides::Sides;
+pub use self::slope::{
+    EffectReport, StabilityReport, estimate_effect, estimate_responses, stability_test,
+};
 use self::stack::Stack;
 use crate::data::{Calendar, Timeline, checked_series, matrix};
 use crate::error::{Error, Input, Result};

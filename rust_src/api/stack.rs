@@ -59,8 +59,14 @@ impl Stack {
 
     /// The rows that have `skipped` earlier ones in their segment.
     pub fn rows_after(&self, skipped: usize) -> Vec<usize> {
+        self.rows_between(skipped, 0)
+    }
+
+    /// Those that have this many `earlier` and `later` ones.
+    pub fn rows_between(&self, earlier: usize, later: usize) -> Vec<usize> {
         let ends = self.starts[1..].iter().copied().chain([self.ticks.len()]);
-        self.starts.iter().zip(ends).flat_map(|(&start, end)| start + skipped..end).collect()
+        let inner = |(&start, end): (&usize, usize)| start + earlier..end.saturating_sub(later);
+        self.starts.iter().zip(ends).flat_map(inner).collect()
     }
 
     /// The timeline of some of the `rows`.

@@ -14,6 +14,8 @@ const CLEAR: (f64, f64) = (2.7, 0.3);
 const CLEAR_TOGETHER: f64 = 3.0;
 /// The least z-score at which lag 1 counts as undoing lag 0.
 const UNDOING: f64 = 1.2;
+/// Below this z-score there is nothing to undo: a fitted slope has taken lag 0 out.
+const NOTHING: f64 = 1e-6;
 /// The range of z-scores over which a lag comes in.
 const RAMP: f64 = 0.6;
 /// A lag with less than this share of lag 0's weight says nothing about its neighbours.
@@ -84,7 +86,8 @@ impl Band {
                 let mut bar = clear;
                 // A passing shock that one series repeats a row later shows at lag 0, and lag 1
                 // undoes that. Halfway to this pattern is enough to suspect it.
-                if lag == 1 && band.evidence[side][1] * band.evidence[0][0] < 0.0 {
+                let opposed = band.evidence[side][1] * band.evidence[0][0] < 0.0;
+                if lag == 1 && opposed && at_once.abs() > NOTHING {
                     let echo = at_once * (1.0 + later.kept * earlier.kept) / earlier.kept;
                     bar = bar.min(UNDOING.max(0.5 * echo.abs()));
                 }

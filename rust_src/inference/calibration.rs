@@ -38,6 +38,13 @@ impl Calibration {
         Ok(calibration)
     }
 
+    /// For draws of the largest among z-scores, each times one of these `weights`.
+    pub fn of_contrasts(mut draws: Vec<f64>, weights: &[f64], alpha: f64) -> Self {
+        draws.sort_unstable_by_key(|draw| draw.to_bits());
+        let tail = Some(TailBound::of_deviations(weights));
+        Self { sorted: draws, tail, step_unit: 1.0, unit: 1.0, alpha }
+    }
+
     fn exceedances(&self, statistic: f64) -> usize {
         self.sorted.len() - self.sorted.partition_point(|&draw| draw < statistic)
     }

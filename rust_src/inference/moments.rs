@@ -112,6 +112,7 @@ impl Moments {
                     values,
                     sides.into(),
                     self.uncorrelated,
+                    1.0,
                     self.absorbed.panel.as_deref(),
                 )
             }))

@@ -45,10 +45,12 @@ impl ShortRun {
     ///
     /// If the null holds at `every_lag`, as Granger's does, no lag can undo another, and any
     /// weights will do. They are then X's last shock, and its last few for an effect that builds up.
+    /// Otherwise a lag must show, with the variance of its score multiplied by `doubt`.
     pub fn worth_testing(
         shocks: [&[f64]; 2],
         sides: [&Shocks; 2],
         every_lag: bool,
+        doubt: f64,
         panel: Option<&Panel>,
     ) -> Vec<Self> {
         let [x, y] = sides;
@@ -73,7 +75,7 @@ impl ShortRun {
         } else {
             let kept = near.map(|near| near.get(1).copied().unwrap_or(0.0));
             let series = [0, 1].map(|side| Series { shocks: shocks[side], kept: kept[side] });
-            let crowding = panel.map_or(1.0, |panel| crowding(panel, shocks));
+            let crowding = doubt * panel.map_or(1.0, |panel| crowding(panel, shocks));
             vec![Band::find(series, &weights, x.reach.max(y.reach), &x.segments, crowding)]
         };
 
@@ -104,6 +106,21 @@ impl ShortRun {
             })
         };
         bands.into_iter().filter_map(within).collect()
+    }
+
+    /// What multiplies each row of v in the sum of the products.
+    pub fn instrument(&self, u: &[f64]) -> Vec<f64> {
+        let mut instrument = vec![0.0; u.len()];
+        for (side, weights) in self.weights.iter().enumerate() {
+            for (lag, weight) in weights.iter().enumerate() {
+                for rows in self.segments.iter().filter(|rows| rows.len() > lag) {
+                    let (later, earlier) = (rows.start + lag..rows.end, rows.start..rows.end - lag);
+                    let (from, to) = if side == 0 { (later, earlier) } else { (earlier, later) };
+                    instrument[to].iter_mut().zip(&u[from]).for_each(|(h, u)| *h += weight * u);
+                }
+            }
+        }
+        instrument
     }
 
     /// Each product counts at the later of its two rows, so no past one foretells it.

@@ -71,6 +71,14 @@ impl TailBound {
         })
     }
 
+    /// For the largest of Gaussian sums with these `deviations`.
+    pub fn of_deviations(deviations: &[f64]) -> Self {
+        let mut sorted = deviations.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let union = sorted.chunk_by(|a, b| a == b).map(|equal| (equal.len() as f64, equal[0]));
+        Self { union: union.collect(), norm_ratio: 1.0, concentration: None }
+    }
+
     /// A bound on P(draw ≥ `statistic`), in the units of the steps.
     pub fn at(&self, statistic: f64) -> f64 {
         let coordinate = statistic / self.norm_ratio;

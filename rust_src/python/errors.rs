@@ -26,6 +26,7 @@ impl From<Error> for PyErr {
             | Error::TooFewPeriods { .. }
             | Error::Constant { .. }
             | Error::Determined { .. }
+            | Error::OneMove
             | Error::OutOfRange => DataError::new_err(message),
         }
     }

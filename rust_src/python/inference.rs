@@ -20,6 +20,12 @@ enum WindowOption {
 #[pyclass(frozen, module = "dgcm._core")]
 pub(super) struct Options(crate::Options);
 
+impl Options {
+    pub fn on(&self, runtime: crate::Runtime) -> crate::Options {
+        crate::Options { runtime, ..self.0.clone() }
+    }
+}
+
 #[pymethods]
 impl Options {
     #[new]
@@ -84,7 +90,7 @@ impl Moments {
             let [x, y] =
                 self.sides.each_ref().map(|side| side.iter().map(|r| (**r).clone()).collect());
             let moments = inference::Moments::new(x, y, self.pairs.clone(), &self.null, &runtime)?;
-            inference::test(&moments, &crate::Options { runtime, ..options.0.clone() })
+            inference::test(&moments, &options.on(runtime))
         })?;
         Ok(Outcome {
             statistic: outcome.statistic,

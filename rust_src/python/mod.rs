@@ -5,6 +5,7 @@ mod inference;
 mod regression;
 mod residual;
 mod runtime;
+mod slope;
 mod timeline;
 
 use pyo3::prelude::*;
@@ -26,6 +27,8 @@ mod _core {
     #[pymodule_export]
     use super::runtime::{Runtime, Stop};
     #[pymodule_export]
+    use super::slope::{Estimator, Slope, Stability};
+    #[pymodule_export]
     use super::timeline::{Calendar, Timeline};
     use crate::limits;
 
@@ -33,6 +36,8 @@ mod _core {
     const MIN_ROWS: usize = limits::MIN_ROWS;
     #[pymodule_export]
     const MAX_COLUMNS: usize = limits::MAX_COLUMNS;
+    #[pymodule_export]
+    const MAX_HORIZONS: usize = limits::MAX_HORIZONS;
     #[pymodule_export]
     const MAX_DRAWS: usize = limits::MAX_DRAWS;
     #[pymodule_export]

@@ -20,8 +20,8 @@ const FEWEST_ROWS: usize = 4;
 /// What the sieve is told: known periods and breaks, and the parts of it that are off.
 #[pyclass(frozen, module = "dgcm._core")]
 pub(super) struct Specification {
-    hints: Hints,
-    tuning: Tuning,
+    pub hints: Hints,
+    pub tuning: Tuning,
 }
 
 #[pymethods]

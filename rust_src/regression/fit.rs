@@ -59,12 +59,12 @@ pub(super) struct Chosen {
 
 /// Time and the covariates, prepared once for any number of columns.
 pub(crate) struct Regression {
-    design: Design,
+    pub(super) design: Design,
     required: Vec<Terms>,
     codes: Vec<Codes>,
     /// Whether residuals come in units of their local scale, or in each column's own.
     standardize: bool,
-    tuning: Tuning,
+    pub(super) tuning: Tuning,
 }
 
 impl Regression {
@@ -216,7 +216,7 @@ impl Regression {
 
     /// The codes that have effects on these columns beside the terms of `plain`, and if there are
     /// some, each column without them.
-    fn beside_codes<'a>(
+    pub(super) fn beside_codes<'a>(
         &self,
         columns: impl IntoIterator<Item = (&'a Padded, &'a Choice)>,
         plain: &Projection<'_>,
@@ -284,7 +284,7 @@ impl Regression {
     }
 
     /// Each column's final choice, the union of their terms, and what is worth reporting.
-    fn pooled(
+    pub(super) fn pooled(
         &self,
         columns: &[&Column],
         runtime: &Runtime,
@@ -388,14 +388,14 @@ impl Regression {
 }
 
 /// Adds the `codes` to the `findings`, and counts their values.
-fn note_codes(codes: &[&Codes], findings: &mut Vec<Finding>) -> usize {
+pub(super) fn note_codes(codes: &[&Codes], findings: &mut Vec<Finding>) -> usize {
     let found = codes.iter().map(|codes| Finding::Nonlinear { column: codes.column });
     findings.extend(Vec::from_iter(found.filter(|found| !findings.contains(found))));
     codes.iter().map(|codes| codes.levels()).sum()
 }
 
 /// Over how many rows a residual's autocorrelation dies out.
-fn memory(residual: &[f64]) -> usize {
+pub(super) fn memory(residual: &[f64]) -> usize {
     let correlation = (dot(residual, &residual[1..]) / dot(residual, residual)).abs();
     let rows = 3.0 / -correlation.ln();
     (rows as usize).min(MOST_NEIGHBOURS).min((residual.len() as f64 * 0.1) as usize)

@@ -90,7 +90,7 @@ impl Shocks {
         tuning: &Tuning,
     ) -> Self {
         let (padded, horizon) = (Padded::new(residual.iter().copied()), horizon(length));
-        let lags = if length < SHORTEST_UNIT { 0 } else { length / ROWS_PER_HORIZON };
+        let lags = lags_in_unit(length);
         let noise = Noise::default().with_lags(lags, &padded, design, tuning);
         if lags == 0 || is_mild(&noise, horizon) {
             return Self::of(None, &Filter::default(), horizon, design);
@@ -103,7 +103,12 @@ impl Shocks {
         Self::of(Some(values), &noise.filter, horizon, design)
     }
 
-    fn of(values: Option<Vec<f64>>, filter: &Filter, horizon: usize, design: &Design) -> Self {
+    pub(super) fn of(
+        values: Option<Vec<f64>>,
+        filter: &Filter,
+        horizon: usize,
+        design: &Design,
+    ) -> Self {
         Self {
             values,
             response: filter.response(2 * horizon),
@@ -115,11 +120,16 @@ impl Shocks {
     }
 }
 
-fn horizon(rows: usize) -> usize {
+pub(super) fn horizon(rows: usize) -> usize {
     (rows / ROWS_PER_HORIZON).clamp(HORIZONS.0, HORIZONS.1)
 }
 
-fn is_mild(noise: &Noise, horizon: usize) -> bool {
+/// The most lags of a filter for units of this `length`.
+pub(super) fn lags_in_unit(length: usize) -> usize {
+    if length < SHORTEST_UNIT { 0 } else { length / ROWS_PER_HORIZON }
+}
+
+pub(super) fn is_mild(noise: &Noise, horizon: usize) -> bool {
     noise.filter.response(horizon).iter().map(|r| r * r).sum::<f64>() < MILD
 }
 
@@ -156,7 +166,7 @@ fn fade_outliers(shocks: &mut [f64]) {
 ///
 /// It does when that covariate is tied to the series' past or future. It is then not the residual
 /// given Z that the null speaks of.
-fn is_endogenous(residual: &Padded, noise: &Noise, design: &Design) -> bool {
+pub(super) fn is_endogenous(residual: &Padded, noise: &Noise, design: &Design) -> bool {
     if design.covariates().is_empty() {
         return false;
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -22,11 +22,28 @@ def to_pandas(
     floats: Iterable[str] = (),
     integers: Iterable[str] = (),
 ) -> PandasFrame:
-    """A column for each attribute in `names`. `floats` and `integers` stay so despite a None."""
+    """A column for each attribute in `names`, and two for an interval: `low` and `high` for the
+    confidence interval, `start_low` and `start_high` for `start_interval`, and so on.
+
+    `floats` and `integers` stay so despite a None.
+    """
+    columns: dict[str, Any] = {}
+    for name in names:
+        values = [getattr(one, name) for one in records]
+        if name.endswith("_interval"):
+            prefix = name.removesuffix("interval").removeprefix("confidence_")
+            for side, end in enumerate(("low", "high")):
+                columns[prefix + end] = [np.nan if v is None else v[side] for v in values]
+        else:
+            columns[name] = values
+    types = dict.fromkeys(floats, "float64") | dict.fromkeys(integers, "Int64")
+    return frame_of(columns).astype(types)
+
+
+def frame_of(columns: Mapping[str, Any]) -> PandasFrame:
     import pandas
 
-    frame = pandas.DataFrame({name: [getattr(one, name) for one in records] for name in names})
-    return frame.astype(dict.fromkeys(floats, "float64") | dict.fromkeys(integers, "Int64"))
+    return pandas.DataFrame(columns)
 
 
 def plain_times(times: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
 import numpy as np
@@ -15,7 +15,7 @@ from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis, Variable
 from dgcm._results.granger import GrangerResult
 from dgcm._testing.settings import Options, checked_settings, takes_options
-from dgcm._testing.tester import Null, Tester
+from dgcm._testing.tester import Null, Summary, Tester
 
 
 @takes_options
@@ -53,7 +53,7 @@ def granger_test(
     (2,)
     """
     settings = checked_settings(**options)
-    named = _named_lags(lags)
+    named = named_lags(lags)
     reader = Reader(data, time, entity)
     causes, effects = reader.variables(cause, "cause"), reader.variables(effect, "effect")
     given = [v for v in reader.variables(controls, "controls", required=False) if v not in effects]
@@ -65,35 +65,56 @@ def granger_test(
                 "or a control"
             )
     tester = Tester(dataset, settings, n_jobs)
-    past = tester.past(effects, given, max(named or [1]))
-    rows = min(int(np.isfinite(dataset.columns[v.column].values).sum()) for v in causes + effects)
-    rows //= len(dataset.clock.unit_starts()) + 1
-    known = _past(effects, _up_to(past.own_lags)) + _past(given, _up_to(past.control_lags))
-    hypothesis = Hypothesis(
-        _past(causes, named or _up_to(_core.longest_lag(rows))),
-        tuple(effects),
-        tuple(dict.fromkeys(known)),
-    )
-    null = Null.GRANGER if named else Null.GRANGER_RANKED
+    hypothesis, null = _with_lags(tester, causes, effects, given, named)
     return GrangerResult(**vars(tester.answer(hypothesis, null=null)))
 
 
-def _named_lags(lags: int | Iterable[int] | str) -> tuple[int, ...]:
+def result_in_table(named: Sequence[int], tester: Tester, row: Hypothesis) -> GrangerResult:
+    """A `row` holds a cause, an effect, and as Z that effect and the controls, all without lags."""
+    hypothesis, null = _with_lags(tester, row.x, row.y, row.z[1:], named)
+    return GrangerResult(**vars(tester.test(hypothesis, null)))
+
+
+def summary_in_table(named: Sequence[int], tester: Tester, row: Hypothesis) -> Summary:
+    return Summary.of(result_in_table(named, tester, row))
+
+
+def _with_lags(
+    tester: Tester,
+    causes: Sequence[Variable],
+    effects: Sequence[Variable],
+    given: Sequence[Variable],
+    named: Sequence[int],
+) -> tuple[Hypothesis, Null]:
+    dataset, past = tester.dataset, tester.past(effects, given, max(named or [1]))
+    columns = (dataset.columns[v.column] for v in (*causes, *effects))
+    rows = min(int(np.isfinite(column.values).sum()) for column in columns)
+    rows //= len(dataset.clock.unit_starts()) + 1
+    known = lags_of(effects, up_to(past.own_lags)) + lags_of(given, up_to(past.control_lags))
+    hypothesis = Hypothesis(
+        lags_of(causes, named or up_to(_core.longest_lag(rows))),
+        tuple(effects),
+        tuple(dict.fromkeys(known)),
+    )
+    return hypothesis, Null.GRANGER if named else Null.GRANGER_RANKED
+
+
+def named_lags(lags: int | Iterable[int] | str) -> tuple[int, ...]:
     """Empty for "auto"."""
     if isinstance(lags, str):
         if lags != "auto":
             raise ValueError(f"lags must be 'auto', a number or a list of numbers; got {lags!r}")
         return ()
     if not isinstance(lags, Iterable):
-        lags = _up_to(checked_int("lags", lags, 1, _core.MAX_COLUMNS))
+        lags = up_to(checked_int("lags", lags, 1, _core.MAX_COLUMNS))
     named = checked_steps("lags", lags, 1)
     checked_int("lags", max(named), 1, _core.MAX_COLUMNS)
     return named
 
 
-def _up_to(longest: int) -> range:
+def up_to(longest: int) -> range:
     return range(1, longest + 1)
 
 
-def _past(variables: Iterable[Variable], lags: Iterable[int]) -> tuple[Variable, ...]:
+def lags_of(variables: Iterable[Variable], lags: Iterable[int]) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(Variable(v.column, v.lag + lag) for v in variables for lag in lags))

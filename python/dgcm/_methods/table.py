@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from dgcm._aliases import Correction, Data, Entities, Times
 from dgcm._data.lags import Columns
 from dgcm._data.reader import Reader
 from dgcm._data.sample import Hypothesis
+from dgcm._methods.granger import named_lags, summary_in_table
 from dgcm._methods.result_table import Rerun, ResultTable, Row
 from dgcm._testing.corrections import DEFAULT_CORRECTION, adjust, checked_correction
 from dgcm._testing.settings import Options, checked_settings, takes_options
@@ -55,8 +57,60 @@ def independence_table(
     settings, method = checked_settings(**options), checked_correction(correction)
     reader = Reader(data, time, entity)
     parsed = _every_pair(reader) if hypotheses is None else _parse(reader, hypotheses)
-    dataset = reader.dataset()
-    outcomes = Tester(dataset, settings, n_jobs, progress).map(Tester.summary, parsed, "Testing")
+    return _table(Rerun(reader.dataset(), settings, n_jobs, parsed), method, progress)
+
+
+@takes_options
+def granger_table(
+    data: Data,
+    *,
+    lags: int | Iterable[int] | Literal["auto"] = 1,
+    controls: Columns | None = None,
+    correction: Correction = DEFAULT_CORRECTION,
+    time: Times | None = None,
+    entity: Entities | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Unpack[Options],
+) -> ResultTable:
+    """Runs `granger_test` on every ordered pair of columns, and adjusts the p-values.
+
+    In each row, `x` is the cause and `y` the effect, and `lag` the strongest lag.
+
+    Parameters
+    ----------
+    lags
+        As in `granger_test`.
+    controls
+        Series whose past every test is given, unless they are its cause or effect. Name all the
+        columns to keep only direct links; by default, each pair is tested alone.
+    data, correction, time, entity, n_jobs, progress, **options
+        As in `independence_table`.
+
+    Examples
+    --------
+    >>> a, b = np.random.default_rng(0).standard_normal((2, 500))
+    >>> table = granger_table({"a": a, "b": b + 0.5 * np.roll(a, 1)})
+    >>> [(row.x, row.y) for row in table if row.reject]
+    [('a', 'b')]
+    """
+    settings, method = checked_settings(**options), checked_correction(correction)
+    named, reader = named_lags(lags), Reader(data, time, entity)
+    series = reader.every_column(least=2)
+    check_count(len(series) * (len(series) - 1))
+    given = reader.variables(controls, "controls", required=False)
+    # With the effect in Z, the tests that condition on the same past run together and share it.
+    rows = [
+        Hypothesis((cause,), (effect,), (effect, *(v for v in given if v not in (cause, effect))))
+        for cause, effect in itertools.permutations(series, 2)
+    ]
+    return _table(Rerun(reader.dataset(), settings, n_jobs, rows, named), method, progress)
+
+
+def _table(question: Rerun, method: str, progress: bool | None) -> ResultTable:
+    dataset, settings, n_jobs, parsed, lags = question
+    task = Tester.summary if lags is None else functools.partial(summary_in_table, lags)
+    outcomes = Tester(dataset, settings, n_jobs, progress).map(task, parsed, "Testing")
 
     pvalues = np.array([outcome.pvalue for outcome in outcomes if isinstance(outcome, Summary)])
     adjusted = iter(adjust(pvalues, method).tolist())
@@ -78,7 +132,7 @@ def independence_table(
                 )
             )
     # The table can run its rows again, so it must not see later changes to the caller's arrays.
-    rerun = Rerun(dataset.copy(), settings, n_jobs, parsed)
+    rerun = question._replace(dataset=dataset.copy())
     return ResultTable(tuple(rows), settings.alpha, method, rerun)
 
 

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from dgcm._plots.style import INK, LITERAL, new_figure, sign_colour
+from dgcm._plots.style import INK, LITERAL, canvas, sign_colour
 
 _BEND = 0.15
 
@@ -22,12 +23,10 @@ class Edge(NamedTuple):
     strength: float
 
 
-def plot_graph(series: Sequence[Hashable], every_edge: Iterable[Edge]) -> Figure:
+def plot_graph(series: Sequence[Hashable], every_edge: Iterable[Edge], ax: Axes | None) -> Figure:
     size = min(12.0, 5.5 + 0.15 * len(series))
-    figure = new_figure(
-        "Links and their lags\nRed is positive, blue negative, and dashed same-time", size, size
-    )
-    axes = figure.subplots()
+    title = "Links and their lags\nRed is positive, blue negative, and dashed same-time"
+    figure, (axes,) = canvas(ax, title, (size, size))
     # Points are complex numbers, so that multiplying by 1j turns a right angle.
     turns = 0.25 - np.arange(len(series)) / len(series)
     places = dict(zip(series, np.exp(2j * np.pi * turns).tolist(), strict=True))

@@ -7,58 +7,58 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dgcm._plots.style import INK, LITERAL, new_figure
+from dgcm._plots.style import INK, LITERAL, canvas
 
 _MOST_LABELS = 60
 _MOST_WRITTEN_CELLS = 400
+_DARK = 0.55
 
 
 class Cell(NamedTuple):
-    """The numbers are None for a hypothesis that was not tested."""
+    """The correlation is None for a hypothesis that was not tested."""
 
-    x: str
-    y: str
-    z: str
+    row: int
+    column: int
     correlation: float | None
-    adjusted_pvalue: float | None
     reject: bool
 
 
-def plot_table(table: Sequence[Cell], level: str) -> Figure:
-    pairs = {pair: i for i, pair in enumerate(dict.fromkeys((row.x, row.y) for row in table))}
-    given = {z: j for j, z in enumerate(dict.fromkeys(row.z for row in table))}
-    title = f"Partial correlations and adjusted p-values; * is rejected at {level}"
-    figure = new_figure(title, min(16, 4.5 + 0.9 * len(given)), min(16, 2 + 0.45 * len(pairs)))
-    axes = figure.subplots()
-    strengths = np.full((len(pairs), len(given)), np.nan)
-    for row in table:
-        i, j = pairs[row.x, row.y], given[row.z]
-        strengths[i, j] = np.nan if row.correlation is None else row.correlation
-        roomy = strengths.size <= _MOST_WRITTEN_CELLS
-        if roomy or row.reject:
-            number = "untested" if row.adjusted_pvalue is None else f"{row.adjusted_pvalue:.2g}"
-            colour = "white" if abs(strengths[i, j]) > 0.55 else INK
-            text, weight = number * roomy + "*" * row.reject, "bold" if row.reject else "normal"
+class Side(NamedTuple):
+    """What the rows or the columns are, and each one's label."""
+
+    title: str
+    labels: Sequence[str]
+
+
+def plot_table(
+    title: str, cells: Sequence[Cell], rows: Side, columns: Side, ax: Axes | None
+) -> Figure:
+    height, width = len(rows.labels), len(columns.labels)
+    size = min(16, 4.5 + 0.9 * width), min(16, 2.2 + 0.45 * height)
+    figure, (axes,) = canvas(ax, title, size)
+    strengths = np.full((height, width), np.nan)
+    roomy = strengths.size <= _MOST_WRITTEN_CELLS
+    for i, j, correlation, reject in cells:
+        strengths[i, j] = np.nan if correlation is None else correlation
+        if roomy or reject:
+            number = "untested" if correlation is None else f"{correlation:+z.2f}"
+            colour = "white" if abs(strengths[i, j]) > _DARK else INK
+            text, weight = number * roomy + "*" * reject, "bold" if reject else "normal"
             axes.text(j, i, text, ha="center", va="center", fontsize=8, color=colour, weight=weight)
     colours = colormaps["RdBu_r"].with_extremes(bad="#d9dce0")
     image = axes.imshow(
         strengths, cmap=colours, vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
     )
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"}
-    for axis, labels, options in (
-        (axes.yaxis, [f"{x} ~ {y}" for x, y in pairs], {}),
-        (
-            axes.xaxis,
-            [f"given {z}" if z else "alone" for z in given],
-            slanted,
-        ),
-    ):
+    for axis, (name, labels), options in (axes.yaxis, rows, {}), (axes.xaxis, columns, slanted):
         step = -(-len(labels) // _MOST_LABELS)
         axis.set_ticks(
             range(0, len(labels), step), labels[::step], fontsize=9, **options, **LITERAL
         )
+        axis.set_label_text(name)
     axes.spines[:].set_visible(False)
-    figure.colorbar(image, label="partial correlation")
+    axes.figure.colorbar(image, ax=axes, label="partial correlation")
     return figure

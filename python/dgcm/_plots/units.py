@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dgcm._plots.style import FAINT, INK, LITERAL, new_figure, sign_colour, tidy
+from dgcm._plots.style import FAINT, INK, LITERAL, canvas, sign_colour, tidy
 
 _MOST_NAMED = 40
 
@@ -23,11 +24,10 @@ class Estimate(NamedTuple):
     clear: bool
 
 
-def plot_units(title: str, estimates: Sequence[Estimate], pooled: float) -> Figure:
+def plot_units(title: str, estimates: Sequence[Estimate], pooled: float, ax: Axes | None) -> Figure:
     correlations, lows, highs, names, clear = zip(*sorted(estimates), strict=True)
     rows, named = np.arange(len(names)), len(names) <= _MOST_NAMED
-    figure = new_figure(title, 7, 1.8 + 0.2 * len(names) if named else 6)
-    axes = figure.subplots()
+    figure, (axes,) = canvas(ax, title, (7, 1.8 + 0.2 * len(names) if named else 6))
     colours = [sign_colour(r) if own else FAINT for r, own in zip(correlations, clear, strict=True)]
     axes.hlines(rows, lows, highs, colors=colours, lw=1.2, alpha=1 if named else 0.25)
     axes.scatter(correlations, rows, c=colours, s=22 if named else 4, zorder=3)

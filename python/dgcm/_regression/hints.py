@@ -74,20 +74,25 @@ def _break_ticks(breaks: Any, clock: Clock) -> list[float]:
     """The tick of the first row at or after each break."""
     if not (times := listed(breaks)):
         return []
+    return [float(tick) for tick in clock.distinct().ticks[first_steps("breaks", times, clock)]]
+
+
+def first_steps(name: str, times: Sequence[Any], clock: Clock) -> Array:
+    """Among the clock's distinct times, the first at or after each of `times`."""
     clock = clock.distinct()
-    stamps, labels = to_stamps(times, "breaks"), clock.labels
+    stamps, labels = to_stamps(times, name), clock.labels
     if labels.dtype.kind == "M" and not stamps.dated:
-        stamps = read_stamps("breaks", stamps.labels, least_packed=1)
+        stamps = read_stamps(name, stamps.labels, least_packed=1)
     if stamps.dated != (labels.dtype.kind == "M"):
         expected = "row numbers or numeric times" if stamps.dated else "dates"
-        raise ValueError(f"breaks must be {expected}, like the times of the rows; got {times[0]!r}")
+        raise ValueError(f"{name} must be {expected}, like the times of the rows; got {times[0]!r}")
     rows = np.searchsorted(labels, stamps.labels)
     if stamps.zoned and clock.stamps and clock.stamps.zoned:
         rows = np.searchsorted(clock.stamps.instants, stamps.instants)
     for time, row in zip(stamps.labels, rows, strict=True):
         if not 0 < row < len(labels):
             raise _core.OptionError(
-                f"breaks must lie after the first row, {show(labels[0])}, and no later than the "
+                f"{name} must lie after the first row, {show(labels[0])}, and no later than the "
                 f"last, {show(labels[-1])}; got {show(time)}"
             )
-    return [float(tick) for tick in clock.ticks[rows]]
+    return np.asarray(rows)

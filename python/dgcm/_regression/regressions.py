@@ -43,6 +43,13 @@ class Residuals(NamedTuple):
     skipped: tuple[NoNoiseError, ...]
 
 
+class SlopeFit(NamedTuple):
+    """What a slope is solved from, and what was taken out first, in words."""
+
+    estimator: _core.Estimator
+    findings: tuple[str, ...]
+
+
 class _Key(NamedTuple):
     """A column of X or Y, and the identity of the learner that it went through."""
 
@@ -79,11 +86,7 @@ class Regressions:
         """A learner's residuals also go through the sieve when they are standardised: dividing
         by a local scale is safe only after a fit that is weighted by it. In a panel they always do,
         since a learner knows no units."""
-        hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
-        sample.require_rows(_core.rows_needed(len(sample.z) + max(hinted, default=0)))
-        if self._held > _CACHED_VALUES:
-            self._forget()
-
+        self._make_ready(sample)
         tested, split = [*sample.x, *sample.y], len(sample.x)
         learners = [self._learners[i >= split] for i in range(len(tested))]
         columns = [self._learn(one, sample, s) for one, s in zip(learners, tested, strict=True)]
@@ -101,14 +104,42 @@ class Regressions:
                 }
                 fit, calendar = self._sieve(sample, keyed)
             fitted = dict(zip(sieved, fit.residuals, strict=True))
-            names = [z.name for z in sample.z]
-            words = describe(fit.findings, names, lambda t: _when(sample.clock, t), calendar)
+            words = _in_words(fit.findings, sample, calendar)
 
         left = [
             fitted[i] if i in fitted else _core.Residual.given(c, False)
             for i, c in enumerate(columns)
         ]
         return _with_noise(sample, left, words)
+
+    @data_errors_as_untestable()
+    def slope_fit(self, sample: Sample, horizon: int | None) -> SlopeFit:
+        """For the slope of the sample's Y on its one X. Past horizon 0, a second Y is its present."""
+        self._make_ready(sample)
+        pair, clock = [*sample.x, *sample.y], sample.clock
+        for series in pair:
+            if _is_constant(series.values):
+                raise constant_error(series)
+        columns = [self._learn(self._learners[i > 0], sample, s) for i, s in enumerate(pair)]
+        calendar = self._calendar(clock)
+        estimator = _core.Estimator.fit(
+            side_by_side(columns + [series.values for series in sample.z], sample.n_obs),
+            [series.steps_back for series in pair + sample.z],
+            _timeline(clock, calendar),
+            specification(self._hints, clock),
+            self._standardize,
+            horizon,
+            self._budget.runtime,
+        )
+        if estimator is None:
+            raise determined_error(sample.x[0], sample)
+        return SlopeFit(estimator, _in_words(estimator.findings, sample, calendar))
+
+    def _make_ready(self, sample: Sample) -> None:
+        hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
+        sample.require_rows(_core.rows_needed(len(sample.z) + max(hinted, default=0)))
+        if self._held > _CACHED_VALUES:
+            self._forget()
 
     @data_errors_as_untestable()
     def past(self, sample: Sample, least: int) -> _core.Past:
@@ -320,6 +351,13 @@ def _timeline(
 
 def _for_core(calendar: Calendar | None) -> _core.Calendar | None:
     return None if calendar is None else _core.Calendar(**vars(calendar))
+
+
+def _in_words(
+    findings: Sequence[_core.Finding], sample: Sample, calendar: Calendar | None
+) -> tuple[str, ...]:
+    names = [z.name for z in sample.z]
+    return describe(findings, names, lambda tick: _when(sample.clock, tick), calendar)
 
 
 def _when(clock: Clock, tick: float) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 from collections.abc import Sequence
 
 _MOST_ROWS = 40
@@ -68,3 +69,17 @@ def names(items: Sequence[str], most: int = 6) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
+
+
+def with_interval(value: float, interval: tuple[float, float]) -> str:
+    """To the digits that the interval's width makes meaningful, in any units."""
+    low, high = interval
+    size, width = max(abs(low), abs(high)), high - low
+    if not width > 1e-9 * size or width < 1e-90:
+        return f"{value:z.6g} exactly"
+    last = math.floor(math.log10(width / 4)) - 1
+    if 1e-4 <= size < 1e7:
+        form = f"z.{max(-last, 0)}f"
+    else:
+        form = f".{max(math.floor(math.log10(size)) - last, 1)}e"
+    return f"{value:{form}} [{low:{form}}, {high:{form}}]"

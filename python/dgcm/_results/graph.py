@@ -13,6 +13,7 @@ from dgcm._storage import Stored
 
 if TYPE_CHECKING:
     import networkx
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _FIELDS = "lag", "directed", "strength", "pvalue", "adjusted_pvalue", "required"
@@ -87,12 +88,12 @@ class Graph(Summarised, Stored):
                 graph.add_edge(link.target, link.source, key=link.lag, **attributes)
         return graph
 
-    def plot(self) -> Figure:
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draws the links between different series, labelled with their lags."""
         from dgcm._plots.graph import Edge, plot_graph
 
         edges = [Edge(k.source, k.target, k.lag, k.directed, k.strength) for k in self.links]
-        return plot_graph(self.series, edges)
+        return plot_graph(self.series, edges, ax)
 
     def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
         def cells(link: Link) -> tuple[str, ...]:

@@ -4,40 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from dgcm._aliases import Array, Floats, Statistic
+from dgcm._checks import check_choice
 from dgcm._data.clock import ROW
-from dgcm._data.exports import plain_times, restored_times
-from dgcm._data.frames import to_stamps
+from dgcm._data.exports import PandasFrame, to_pandas
 from dgcm._data.lags import shifted_name
 from dgcm._data.stamps import show
 from dgcm._results.display import Rows, Summarised, names, percent
+from dgcm._results.times import WithTimes, on_axis
 from dgcm._storage import Plain, Stored
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from dgcm._plots.result import ResidualPair
+    from dgcm._plots.style import Panels
 
 _MOST_LISTED = 5
 _MOST_TIMES = 12
 # Past this multiple of their mean, the units' correlations spread by more than that mean.
 _MIXED = 2**0.5
-
-
-class _WithTimes(Stored):
-    """Stores the user's labels of time, which the attributes in `_times` hold, as plain data."""
-
-    _times: ClassVar[tuple[str, ...]]
-
-    def _to_plain(self) -> Plain:
-        return super()._to_plain() | {n: plain_times(getattr(self, n)) for n in self._times}
-
-    def _from_plain(self, data: Plain) -> None:
-        super()._from_plain(data | {n: restored_times(data[n]) for n in self._times if n in data})
+_EFFECT = "correlation", "confidence_interval"
+_COLUMNS = {
+    "pairs": ("x", "y", "x_lag", "y_lag", "kind", *_EFFECT, "from_shocks", "statistic", "pvalue"),
+    "units": ("name", "n_obs", *_EFFECT, "pvalue"),
+    "episodes": ("start", "end", "sign", "statistic", "pvalue"),
+}
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ class Pair(Stored):
 
 
 @dataclass(frozen=True)
-class Episode(_WithTimes):
+class Episode(WithTimes):
     """A stretch of time in which X and Y are dependent.
 
     Attributes
@@ -146,7 +143,7 @@ class Unit(Stored):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IndependenceResult(Summarised, _WithTimes):
+class IndependenceResult(Summarised, WithTimes):
     """The result of a test. `reject`, ``pvalue <= alpha`` and ``statistic > critical_value`` agree.
 
     Attributes
@@ -245,8 +242,19 @@ class IndependenceResult(Summarised, _WithTimes):
         where = f"{' in every unit' * bool(self.units)} at every time"
         return f"{names(self.x_names)} is independent of {names(self.y_names)}{given}{where}"
 
-    def plot(self) -> Figure:
-        """Draws the partial sums against the critical value, and the local partial correlation."""
+    def to_pandas(self, what: Literal["pairs", "units", "episodes"] = "pairs") -> PandasFrame:
+        """A row for each of the `pairs`, `units` or `episodes`; intervals are `low` and `high`."""
+        check_choice("what", what, _COLUMNS)
+        frame = to_pandas(getattr(self, what), _COLUMNS[what])
+        if what == "episodes":
+            return frame.assign(pair=[episode.pair.label for episode in self.episodes])
+        return frame.assign(reject=frame["pvalue"] <= self.alpha)
+
+    def plot(self, ax: Panels | None = None) -> Figure:
+        """Draws the partial sums against the critical value, and the local partial correlation.
+
+        `ax` is two axes, or one for the partial sums alone.
+        """
         from dgcm._plots.result import Evidence, Span, plot_result
 
         evidence = Evidence._make(getattr(self, name) for name in Evidence._fields)
@@ -260,9 +268,9 @@ class IndependenceResult(Summarised, _WithTimes):
             order, (first, second) = np.argsort(pair.times, kind="stable"), pair.values
             pair = pair._replace(times=pair.times[order], values=(first[order], second[order]))
         steps = np.unique(pair.times) if self.units else pair.times
-        return plot_result(evidence._replace(episodes=spans), pair, steps)
+        return plot_result(evidence._replace(episodes=spans), pair, steps, ax)
 
-    def plot_units(self) -> Figure:
+    def plot_units(self, ax: Axes | None = None) -> Figure:
         """Draws each unit's partial correlation and its interval, for a panel."""
         if not self.units:
             raise ValueError("this result has no units; pass entity= to test a panel")
@@ -273,22 +281,25 @@ class IndependenceResult(Summarised, _WithTimes):
             for u in self.units
         ]
         pair = self.pairs[0]
-        return plot_units(f"{pair.label} in each unit", estimates, pair.correlation)
+        return plot_units(f"{pair.label} in each unit", estimates, pair.correlation, ax)
 
-    def plot_residuals(self) -> Figure:
-        """Draws the strongest pair's residuals, to check for structure that the fit missed."""
+    def plot_residuals(self, ax: Panels | None = None) -> Figure:
+        """Draws the strongest pair's residuals, to check for structure that the fit missed.
+
+        `ax` is two rows of two axes, or one for the local means alone.
+        """
         from dgcm._plots.result import plot_residuals
 
         pair = self._strongest_residuals()
         stacked = pair._replace(times=np.arange(self.n_obs))
-        return plot_residuals(stacked if self.units else pair, self.findings)
+        return plot_residuals(stacked if self.units else pair, self.findings, ax)
 
     def _strongest_residuals(self) -> ResidualPair:
         from dgcm._plots.result import ResidualPair
 
         i, j = self.pairs[0].columns
         values = self.x_residuals[:, i], self.y_residuals[:, j]
-        times = to_stamps(self.times, "times").labels
+        times = on_axis(self.times)
         return ResidualPair(times, (self.x_names[i], self.y_names[j]), values)
 
     def _lag_words(self) -> list[str]:

@@ -17,7 +17,7 @@ from dgcm._data.dataset import Dataset
 from dgcm._data.sample import Hypothesis, Sample, Variable, check_distinct
 from dgcm._errors import NoNoiseError, NoNoiseWarning, UntestableError, data_errors_as_untestable
 from dgcm._regression.hints import Hinted
-from dgcm._regression.regressions import Regressions, given_residuals
+from dgcm._regression.regressions import Regressions, SlopeFit, given_residuals
 from dgcm._results.independence import IndependenceResult
 from dgcm._testing.describe import describe, describe_no_noise
 from dgcm._testing.parallel import run_in_batches
@@ -47,6 +47,16 @@ class Summary(NamedTuple):
     correlation: float
     kind: str
     n_obs: int
+    confidence_interval: tuple[float, float]
+    lag: int
+
+    @classmethod
+    def of(cls, result: IndependenceResult) -> Summary:
+        pair, numbers = result.pairs[0], (result.statistic, result.pvalue)
+        lag = pair.x_lag - pair.y_lag
+        return cls(
+            *numbers, pair.correlation, pair.kind, result.n_obs, pair.confidence_interval, lag
+        )
 
 
 class Null(Enum):
@@ -88,13 +98,23 @@ class Tester:
         self._regressions = Regressions(
             settings.regressors, settings.standardize, settings.seed, self._budget
         )
+        self._pasts: dict[tuple[Hypothesis, int], _core.Past] = {}
+
+    @property
+    def core(self) -> tuple[_core.Options, _core.Runtime]:
+        """What the core's steps after the regression run under."""
+        return self._options, self._budget.runtime
+
+    def slope_fit(self, sample: Sample, horizon: int | None = None) -> SlopeFit:
+        """For the slope of one Y on one X, or for its response at a `horizon`."""
+        return self._regressions.slope_fit(sample, horizon)
 
     def variant(self, dataset: Dataset, settings: Settings) -> Tester:
         """A tester that runs as this one does."""
         return Tester(dataset, settings, self._n_jobs, self._progress, self._budget)
 
-    def test(self, hypothesis: Hypothesis) -> IndependenceResult:
-        return self._test(self.dataset.sample(hypothesis), regress=True)
+    def test(self, hypothesis: Hypothesis, null: Null = Null.SAME_TIME) -> IndependenceResult:
+        return self._test(self.dataset.sample(hypothesis), regress=True, null=null)
 
     def answer(
         self, hypothesis: Hypothesis, regress: bool = True, null: Null = Null.SAME_TIME
@@ -121,9 +141,12 @@ class Tester:
     ) -> _core.Past:
         """How much of the past a Granger test has to condition on, from `least` lags up."""
         known = tuple(Variable(column, max(lag, 0)) for column, lag in controls)
-        sample = self.dataset.sample(Hypothesis((), tuple(effects), known))
-        sample.require_rows(_core.rows_needed(0))
-        return self._regressions.past(sample, least)
+        key = Hypothesis((), tuple(effects), known), least
+        if key not in self._pasts:
+            sample = self.dataset.sample(key[0])
+            sample.require_rows(_core.rows_needed(0))
+            self._pasts[key] = self._regressions.past(sample, least)
+        return self._pasts[key]
 
     def test_if_noisy(self, hypothesis: Hypothesis) -> IndependenceResult | None:
         """For another library's search, to which None means independent: what Z determines is
@@ -134,9 +157,7 @@ class Tester:
             return None
 
     def summary(self, hypothesis: Hypothesis) -> Summary:
-        result = self.test(hypothesis)
-        pair = result.pairs[0]
-        return Summary(result.statistic, result.pvalue, pair.correlation, pair.kind, result.n_obs)
+        return Summary.of(self.test(hypothesis))
 
     def pvalue_of_innovations(self, hypothesis: Hypothesis) -> float:
         """For a dataset of `innovations`, which are tested as they are."""
@@ -225,7 +246,7 @@ class Tester:
             unpredictable=unpredictable,
             ranked_lags=ranked_lags,
         )
-        return moments.test(self._options, self._budget.runtime)
+        return moments.test(*self.core)
 
 
 def check_count(count: int) -> None:

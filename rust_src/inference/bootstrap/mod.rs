@@ -1,5 +1,6 @@
 //! Steps 6 to 8: the rank-one Gaussian bootstrap.
 
+mod contrasts;
 mod lanes;
 mod normal;
 mod steps;
@@ -10,6 +11,7 @@ mod walk;
 
 use fearless_simd::{Simd, dispatch};
 
+pub(crate) use self::contrasts::{Contrast, draw_largest};
 use self::lanes::LANES;
 use self::normal::Normals;
 pub(crate) use self::steps::{Factors, Steps};

@@ -10,6 +10,7 @@ mod factors;
 mod model;
 mod own_breaks;
 mod own_terms;
+mod partial;
 mod recursive;
 mod scale;
 mod slopes;
@@ -20,7 +21,7 @@ use self::common::keepers;
 use self::effects::Effects;
 use self::evidence::{evened, persistence};
 use self::model::Model;
-use self::own_terms::SEARCHED_UNIT;
+pub(super) use self::partial::partial_of_panel;
 use self::scale::unit_weights;
 use super::design::Design;
 use super::determined::own_rounding;
@@ -73,24 +74,8 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
         |(values, units): (&Vec<f64>, &Option<Units>)| units.is_some() && panel.is_common(values);
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
-    let mut model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
-    // The sieve would take the plainest breaks, and with them the evidence for the others.
-    model.find_own_breaks(lagged, x_columns)?;
-    // Factors would blur a unit's own seasons, but in short units they find more than the sieve.
-    let short = panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT);
-    if short {
-        model.find_factors()?;
-    }
-    model.find_own_times(lagged, keeps.contains(&true))?;
-    if !short {
-        model.find_factors()?;
-    }
-    model.find_shared_curves(lagged)?;
-    model.find_own_terms(lagged)?;
-    // Curves in Z may have hidden them.
-    if !lagged {
-        model.find_own_breaks(lagged, x_columns)?;
-    }
+    let mut model =
+        Model::grown(panel, tested, x_columns, z, lagged, keeps.contains(&true), setting)?;
     // Deviations from the later rows would leave little of a present that has a memory. Its
     // shocks are then not what is tested, and they are what the short-panel bias comes from.
     let present = model.residuals.iter().zip(past).filter(|(_, past)| !**past);
@@ -99,7 +84,7 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
     let kept = model.period_noise(&keeps)?;
     let absorbed = Arc::new(model.absorbed(panel, lagged));
     let residuals = match lagged {
-        true => model.recursive_residuals(past, z_past, &kept)?,
+        true => model.recursive_residuals(past, z_past, |column| !past[column], &kept)?,
         false => model.plain_residuals(kept),
     };
 
@@ -111,15 +96,19 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
         let residual = model.finished(column, residuals[column].clone(), units, timing, &design);
         Ok(residual.map(|residual| Residual { absorbed: Arc::clone(&absorbed), ..residual }))
     })?;
-    let in_own_units = |finding| match finding {
+    let findings = in_own_units(model.findings, &z_units);
+    Ok(Fit { models: Vec::new(), residuals, absorbed, findings })
+}
+
+fn in_own_units(findings: Vec<Finding>, z_units: &[Option<Units>]) -> Vec<Finding> {
+    let convert = |finding| match finding {
         Finding::Threshold { column, value } => {
             let value = z_units[column].map_or(value, |units| units.to_original(value));
             Finding::Threshold { column, value }
         }
         other => other,
     };
-    let findings = model.findings.into_iter().map(in_own_units).collect();
-    Ok(Fit { models: Vec::new(), residuals, absorbed, findings })
+    findings.into_iter().map(convert).collect()
 }
 
 /// A column less its units' lines and its periods' effects, in each unit's own scale.

@@ -50,10 +50,10 @@ const BIAS_PER_UNIT: f64 = 0.5;
 
 /// The regression as it grows. Its columns are in standard units.
 pub(super) struct Model<'a> {
-    effects: Effects<'a>,
+    pub effects: Effects<'a>,
     tested: Vec<Vec<f64>>,
     z: Vec<Vec<f64>>,
-    shared: Chosen,
+    pub shared: Chosen,
     /// Each tested column less its shared curves, and what the effects leave of that, unweighted.
     adjusted: Vec<Vec<f64>>,
     pub residuals: Vec<Vec<f64>>,
@@ -65,6 +65,43 @@ pub(super) struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
+    /// With every kind of term that the columns ask for; the first `x_columns` are X.
+    pub fn grown(
+        panel: &'a Panel,
+        tested: Vec<Vec<f64>>,
+        x_columns: usize,
+        z: Vec<Vec<f64>>,
+        lagged: bool,
+        needs_periods: bool,
+        setting: Setting<'a>,
+    ) -> Result<Self> {
+        let mut model = Self::new(panel, tested, z, needs_periods, setting)?;
+        // The sieve would take the plainest breaks, and with them the evidence for the others.
+        model.find_own_breaks(lagged, x_columns)?;
+        // Factors would blur a unit's own seasons, but in short units they find more than the sieve.
+        let short = panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT);
+        if short {
+            model.find_factors()?;
+        }
+        model.find_own_times(lagged, needs_periods)?;
+        if !short {
+            model.find_factors()?;
+        }
+        model.find_shared_curves(lagged)?;
+        model.find_own_terms(lagged)?;
+        // Curves in Z may have hidden them.
+        if !lagged {
+            model.find_own_breaks(lagged, x_columns)?;
+        }
+        Ok(model)
+    }
+
+    /// Fits other columns on the same terms.
+    pub fn refit_to(&mut self, tested: Vec<Vec<f64>>) -> Result<()> {
+        self.tested = tested;
+        self.refit()
+    }
+
     /// With lines in Z. `needs_periods` keeps the periods' effects whatever the data show.
     pub fn new(
         panel: &'a Panel,
@@ -312,6 +349,7 @@ impl<'a> Model<'a> {
         &mut self,
         past: &[bool],
         z_past: &[bool],
+        is_noise: impl Fn(usize) -> bool,
         kept: &[Option<Vec<f64>>],
     ) -> Result<Vec<Vec<f64>>> {
         let columns =
@@ -319,8 +357,14 @@ impl<'a> Model<'a> {
         let is_past = |columns: &Vec<usize>| columns.iter().any(|&z| z_past.get(z) == Some(&true));
         let terms = self.shared.terms.iter().map(|term| &term[..]);
         let terms = Vec::from_iter(terms.zip(self.shared.columns.iter().map(is_past)));
-        let mut residuals =
-            recursive::residuals(&mut self.effects, &columns, kept, &terms, self.setting.runtime)?;
+        let mut residuals = recursive::residuals(
+            &mut self.effects,
+            &columns,
+            is_noise,
+            kept,
+            &terms,
+            self.setting.runtime,
+        )?;
         residuals.iter_mut().for_each(|residual| self.effects.unweigh(residual));
         Ok(residuals)
     }

@@ -18,17 +18,19 @@ pub(super) type Timed<'a> = (&'a [f64], bool);
 
 /// The weighted residuals of `columns` on `terms`, with zeros at both ends of each unit.
 ///
-/// `kept` is what each column keeps of the periods' effects.
+/// `kept` is what each column keeps of the periods' effects. The units get trends if a column
+/// that `is_noise` of the present shows them.
 pub(super) fn residuals(
     effects: &mut Effects<'_>,
     columns: &[Timed<'_>],
+    is_noise: impl Fn(usize) -> bool,
     kept: &[Option<Vec<f64>>],
     terms: &[Timed<'_>],
     runtime: &Runtime,
 ) -> Result<Vec<Vec<f64>>> {
     effects.trends = false;
     let plain = with_trends_as_set(effects, columns, kept, terms, runtime)?;
-    let mut present = plain.iter().zip(columns).filter(|(_, column)| !column.1);
+    let mut present = plain.iter().zip(0..).filter(|&(_, column)| is_noise(column));
     effects.trends = present.any(|(rest, _)| of_unit_trends(effects.panel, rest) > CLEAR_TRENDS);
     match effects.trends {
         true => with_trends_as_set(effects, columns, kept, terms, runtime),

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use self::candidates::{candidates, standing_chains};
 use self::penalty::Penalties;
 pub(super) use self::penalty::hidden_power;
+pub(super) use self::screen::plain_seasons;
 use self::screen::{Scope, Screen};
 use self::subset::{Slot, Subset};
 use super::chunk::Padded;
@@ -128,7 +129,7 @@ impl Search<'_> {
         self.runtime.checkpoint()?;
         let steps =
             std::iter::once(0.0).chain(self.target.windows(2).map(|pair| pair[1] - pair[0]));
-        let mut seasons = screen::plain_seasons(
+        let mut seasons = plain_seasons(
             design,
             &Vec::from_iter(steps),
             tuning.own_season + 2.0 * (design.rows() as f64).ln(),

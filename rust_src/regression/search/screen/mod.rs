@@ -11,7 +11,7 @@ mod shifts;
 use std::sync::Arc;
 
 pub(super) use self::calendar::daily_chains;
-pub(super) use self::seasons::plain_seasons;
+pub(in crate::regression) use self::seasons::plain_seasons;
 use super::penalty::Penalties;
 use crate::error::Result;
 use crate::math::sums::dot;

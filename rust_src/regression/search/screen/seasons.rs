@@ -166,7 +166,7 @@ pub(super) fn within_runs(screen: &Screen<'_>, evidence: &Evidence) -> Vec<Propo
 }
 
 /// The first harmonic of each often repeated season that gains `bar` in `values` as they stand.
-pub(in crate::regression::search) fn plain_seasons(
+pub(in crate::regression) fn plain_seasons(
     design: &Design,
     values: &[f64],
     bar: f64,
