@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from dgcm import _core
 from dgcm._aliases import Data, Entities, Regressors, Seed, Time, Times, Window
 from dgcm._checks import checked_int, checks_keywords
@@ -65,6 +63,7 @@ def estimate_effect(
 
     Examples
     --------
+    >>> import numpy as np
     >>> x, noise = np.random.default_rng(0).standard_normal((2, 1000)).cumsum(axis=1)
     >>> round(estimate_effect(x, 2 * x + noise).slope, 1)
     2.0
@@ -120,6 +119,7 @@ def stability_test(
 
     Examples
     --------
+    >>> import numpy as np
     >>> x, noise = np.random.default_rng(0).standard_normal((2, 1000))
     >>> result = stability_test(x, x * (np.arange(1000) >= 300) + noise)
     >>> result.reject, result.kind, bool(abs(result.change_time - 300) < 20)
@@ -133,7 +133,7 @@ def stability_test(
         alpha=alpha,
         rng=rng,
     )
-    if isinstance(at, bool | list | set) or (np.ndim(at) and not isinstance(at, tuple)):
+    if isinstance(at, bool) or (isinstance(at, Iterable) and not isinstance(at, str | tuple)):
         raise TypeError(f"at must be one time, such as '2008-09-15' or a row number; got {at!r}")
     reader = Reader(data, time, entity)
     hypothesis = _one_pair(reader, x, y, z)

@@ -114,7 +114,7 @@ class Regressions:
 
     @data_errors_as_untestable()
     def slope_fit(self, sample: Sample, horizon: int | None) -> SlopeFit:
-        """For the slope of the sample's Y on its one X. Past horizon 0, a second Y is its present."""
+        """For the slope of Y on one X. Past horizon 0, the sample's second Y is its present."""
         self._make_ready(sample)
         pair, clock = [*sample.x, *sample.y], sample.clock
         for series in pair:
