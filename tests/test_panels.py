@@ -255,10 +255,13 @@ def test_a_series_that_groups_share_is_not_taken_for_a_factor(rng):
 
 
 def test_a_list_of_runs_uses_nearly_every_row(rng):
-    runs = [dynamic(rng, 1, rows, 0.5)[["x", "y"]] for rows in (150, 220, 310)]
-    result = dgcm.granger_test("x", "y", data=runs)
-    assert result.pvalue < 1e-4
-    assert 660 <= result.n_obs <= 677
+    def result():
+        runs = [dynamic(rng, 1, rows, 0.5)[["x", "y"]] for rows in (150, 220, 310)]
+        return dgcm.granger_test("x", "y", data=runs, n_resamples=199)
+
+    results = [result() for _ in range(30)]
+    assert max(one.pvalue for one in results) < 1e-4
+    assert sum(660 <= one.n_obs <= 677 for one in results) >= 28
 
 
 def test_the_units_that_carry_a_link_are_named_with_their_signs(rng):

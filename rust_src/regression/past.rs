@@ -8,7 +8,7 @@ use ndarray::Array2;
 
 use super::fit::Regression;
 use super::hints::Hints;
-use super::panel::anomaly;
+use super::panel::{anomaly, lag_noise};
 use super::rows_needed;
 use super::tuning::Tuning;
 use crate::data::{Timeline, Units, shrink_spikes};
@@ -73,9 +73,10 @@ impl Past {
         let most = longest_lag(rows).min(room);
         let length = timeline.panel().map(|panel| panel.usual_length() as f64);
         let biased = length.map_or(0.0, |length| rows as f64 / (length * length));
-        let penalty = PENALTY + SHORT_UNITS * biased;
         for effect in (0..effects).filter(|_| most > least) {
             runtime.checkpoint()?;
+            let noise = timeline.panel().map_or(1.0, |panel| lag_noise(panel, &anomalies[effect]));
+            let penalty = PENALTY * noise + SHORT_UNITS * biased;
             let mut lagged = Lagged::new(&anomalies, effect, most, timeline, runtime);
             lagged.take(effects..width, 1..=least);
             past.own_lags = past.own_lags.max(lagged.best_order(0..effects, least, penalty));

@@ -29,6 +29,22 @@ pub(super) fn persistence(panel: &Panel, values: &[f64]) -> f64 {
     own.map(|own| dot(own, &own[1..])).sum::<f64>() / dot(values, values).max(f64::MIN_POSITIVE)
 }
 
+/// How many times noisier an `anomaly`'s autocorrelations are than those of one series of as many
+/// rows. Units that depend on each other repeat rows, and so do a few less their periods' effects.
+pub(in crate::regression) fn lag_noise(panel: &Panel, anomaly: &[f64]) -> f64 {
+    let (memory, rows) = (persistence(panel, anomaly), anomaly.len());
+    let (mut products, mut squares) = (vec![0.0; rows], f64::MIN_POSITIVE.sqrt());
+    let shock = |row: usize| anomaly[row] - memory * anomaly[row - 1];
+    for row in panel.units.iter().flat_map(|rows| rows.clone().skip(3)) {
+        products[row] = shock(row) * shock(row - 2);
+        squares += shock(row).powi(2);
+    }
+    let centre = mean(&products);
+    let sums = panel.period_sums(products.iter().map(|product| product - centre));
+    let used = rows.saturating_sub(3 * panel.units.len()) as f64;
+    (dot(&sums, &sums) * used / (squares * squares)).max(1.0)
+}
+
 /// That the units move together.
 pub(super) fn of_period_effects(panel: &Panel, residual: &[f64]) -> f64 {
     let even = evened(panel, residual);

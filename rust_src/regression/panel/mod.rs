@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use self::common::keepers;
 use self::effects::Effects;
+pub(super) use self::evidence::lag_noise;
 use self::evidence::{evened, persistence};
 use self::model::Model;
 pub(super) use self::partial::partial_of_panel;
