@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+# maturin refuses to choose between two active environments.
+unexport CONDA_PREFIX
 
 .PHONY: demo test lint bench wheels check-packages extension
 
@@ -40,10 +42,12 @@ check-packages: wheels
 extension: .venv/build.stamp
 	$(BIN)/maturin develop --release --locked --quiet
 
-.venv/pyvenv.cfg:
-	$(PYTHON) -m venv .venv
+# The stamp comes last, so an interrupted set-up starts again. PYTHON must not be the half-made one.
+.venv/ready:
+	PATH="$${PATH#*:}" $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	touch $@
 
-.venv/%.stamp: pyproject.toml | .venv/pyvenv.cfg
+.venv/%.stamp: pyproject.toml | .venv/ready
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@

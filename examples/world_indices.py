@@ -3,7 +3,7 @@
     python examples/world_indices.py [closes.csv]
 
 The file holds a date column, then one column of daily closes for each index. Without it, the
-closes are downloaded with yfinance.
+closes are downloaded. `pip install --group examples` installs what it needs.
 """
 
 import sys

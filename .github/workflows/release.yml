@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # Each release of Rust brings new warnings, which the checks treat as errors.
+  RUSTUP_TOOLCHAIN: "1.95.0"
+
 jobs:
   checks:
     runs-on: ubuntu-latest
@@ -17,6 +21,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: rustup toolchain install $RUSTUP_TOOLCHAIN --profile default
       - run: .ci/run
 
   wheels:
@@ -33,14 +38,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: rustup toolchain install $RUSTUP_TOOLCHAIN --profile minimal
       - run: cargo test --locked
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
           manylinux: "2014"
+          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
       - run: python -m pip install dist/*.whl
       - run: python .ci/smoke.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dist-${{ matrix.os }}
           path: dist
@@ -52,8 +59,9 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
+          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dist-source
           path: dist
@@ -70,12 +78,13 @@ jobs:
       - uses: actions/checkout@v5
       - name: Check that the tag is the version
         run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: dist-*
           merge-multiple: true
           path: dist
       - uses: pypa/gh-action-pypi-publish@release/v1
+      - run: rustup toolchain install $RUSTUP_TOOLCHAIN --profile minimal
       - run: cargo publish --locked
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
