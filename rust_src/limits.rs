@@ -46,6 +46,23 @@ pub fn check_size(rows: usize, columns: [usize; 3], products: usize) -> Result<(
     .try_for_each(|(what, size, limit)| at_most(what, size, limit as u128, FEWER))
 }
 
+/// Asks for the memory that work on these columns may take, and gives it back untouched.
+///
+/// That work makes too many small allocations to check each, and one that fails aborts the process.
+pub(crate) fn check_memory(rows: usize, columns: usize) -> Result<()> {
+    /// The copies of a column that a regression works with, and those that it keeps of each.
+    const COPIES: (usize, usize) = (36, 4);
+    let values = rows.saturating_mul(COPIES.0 + COPIES.1 * columns);
+    let mut probe: Vec<f64> = Vec::new();
+    // Asking would cost a small job more than its work.
+    if values > 1 << 20 && probe.try_reserve_exact(values).is_err() {
+        return Err(Error::OutOfMemory { bytes: values.saturating_mul(size_of::<f64>()) });
+    }
+    // Otherwise the compiler would leave the allocation out.
+    std::hint::black_box(probe);
+    Ok(())
+}
+
 pub(crate) fn at_most(
     what: &'static str,
     size: u128,

@@ -99,6 +99,32 @@ except KeyboardInterrupt:
         watchdog.cancel()
 
 
+@posix
+def test_running_out_of_memory_raises_and_the_next_call_works():
+    code = """if True:
+        import os, resource, numpy as np, dgcm
+        x, y, z = np.random.default_rng(0).standard_normal((3, 400_000))
+        calls = [
+            lambda: dgcm.independence_test(x, y, z),
+            lambda: dgcm.granger_test(x, y, lags=3),
+            lambda: dgcm.independence_test(x, y, z, entity=np.arange(len(x)) // 100),
+        ]
+        before = dgcm.independence_test(x[:500], y[:500]).pvalue
+        _, most = resource.getrlimit(resource.RLIMIT_AS)
+        for headroom in 4, 12, 25, 50, 80:
+            for call in calls:
+                used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+                resource.setrlimit(resource.RLIMIT_AS, (used + headroom * 2**20, most))
+                try:
+                    call()
+                except MemoryError:
+                    print("refused")
+                resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        assert dgcm.independence_test(x[:500], y[:500]).pvalue == before
+    """
+    assert "refused" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
 def test_any_layout_and_numeric_type_gives_the_same_answer(rng):
     table = rng.integers(0, 50, (300, 4))
     read_only = table.astype(float)

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder};
 
 use super::spikes::wild_row;
-use crate::error::{Error, Input, Result, try_zeros};
+use crate::error::{Error, Input, Result};
+use crate::limits::check_memory;
 
 /// Copies the columns of `values`, which must have `rows` rows and be finite.
 pub(crate) fn checked_columns(
@@ -19,8 +20,9 @@ pub(crate) fn checked_columns(
     if values.ncols() == 0 && input != Input::Z {
         return Err(Error::NoColumns { input });
     }
+    check_memory(rows, values.ncols())?;
     let copy = |column| {
-        let mut copy: Vec<f64> = try_zeros(rows)?;
+        let mut copy = vec![0.0; rows];
         values.column(column).assign_to(&mut copy[..]);
         match copy.iter().position(|value| !value.is_finite()) {
             Some(row) => Err(Error::NotFinite { input, row, column, value: copy[row] }),

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use super::residual::Residual;
 use super::runtime::Runtime;
 use crate::inference::Null;
+use crate::limits::check_memory;
 use crate::{Window, inference, regression};
 
 #[derive(FromPyObject)]
@@ -87,6 +88,8 @@ impl Moments {
 
     fn test(&self, py: Python<'_>, options: &Options, runtime: &Runtime) -> PyResult<Outcome> {
         let outcome = runtime.run(py, |runtime| {
+            let rows = self.sides[0].first().map_or(0, |residual| residual.values.len());
+            check_memory(rows, self.sides.iter().map(Vec::len).sum())?;
             let [x, y] =
                 self.sides.each_ref().map(|side| side.iter().map(|r| (**r).clone()).collect());
             let moments = inference::Moments::new(x, y, self.pairs.clone(), &self.null, &runtime)?;

@@ -51,6 +51,7 @@ mod _core {
     /// The first row of a finite column that cannot be a measurement like the others.
     #[pyfunction]
     fn wild_row(values: numpy::PyReadonlyArray1<'_, f64>) -> PyResult<Option<usize>> {
+        limits::check_memory(values.len()?, 0)?;
         Ok(crate::data::wild_row(values.as_slice()?))
     }
 

@@ -25,6 +25,7 @@ use super::tuning::{Part, Tuning};
 use super::variable::TIME;
 use crate::data::{Timeline, Units, shrink_spikes};
 use crate::error::Result;
+use crate::limits::check_memory;
 use crate::math::sums::{dot, normalize, root_mean_square};
 use crate::runtime::Runtime;
 
@@ -181,6 +182,7 @@ impl Regression {
     }
 
     pub fn fit(&self, selections: &[&Selection], runtime: &Runtime) -> Result<Fit> {
+        check_memory(self.design.rows(), selections.len())?;
         let columns = Vec::from_iter(selections.iter().filter_map(|s| s.varying()));
         let (choices, terms, mut findings) = self.pooled(&columns, runtime)?;
         let plain = Projection::new(&self.design, &terms, runtime)?;
