@@ -30,6 +30,9 @@ use crate::math::sums::{dot, normalize, root_mean_square};
 use crate::runtime::Runtime;
 
 const MOST_NEIGHBOURS: usize = 100;
+/// The further lags of a series that are searched for effects of Z. A search for each would make a
+/// Granger test cubic in its lags, and a bias needs an effect that Y's own search missed too.
+const SEARCHED_LAGS: usize = 4;
 
 /// What steps 1 and 2 return, with one model and one residual for each column.
 pub(crate) struct Fit {
@@ -100,13 +103,17 @@ impl Regression {
     }
 
     /// Chooses terms for one finite column, which will be fitted with `pooled` columns in all.
-    ///
-    /// Another lag of the `leader`'s series takes its terms in time, and gets no more.
-    pub fn select(
+    pub fn select(&self, values: Vec<f64>, pooled: usize, runtime: &Runtime) -> Result<Selection> {
+        self.select_after(values, pooled, None, runtime)
+    }
+
+    /// Another lag of the `leader`'s series, this many columns on, takes its terms in time and gets
+    /// no more.
+    fn select_after(
         &self,
         mut values: Vec<f64>,
         pooled: usize,
-        leader: Option<&Selection>,
+        leader: Option<(&Column, usize)>,
         runtime: &Runtime,
     ) -> Result<Selection> {
         // Like the surplus, this serves a test and would spoil a prediction.
@@ -120,11 +127,15 @@ impl Regression {
         let target = Padded::new(values.into_iter());
         let rounding = own_rounding(units);
         let switches = switches(&target) && self.tuning.uses(Part::Switches);
-        let leader = leader.and_then(Selection::varying).filter(|leader| !leader.choice.exact);
+        let leader = leader.filter(|(leader, _)| !leader.choice.exact);
         let search = |target: &Padded| {
             let search =
                 Search { local: !switches, ..self.search(target, rounding, pooled, runtime) };
-            leader.map_or_else(|| choose(search), |leader| search.following(&leader.choice))
+            match leader {
+                None => choose(search),
+                Some((leader, ..=SEARCHED_LAGS)) => search.following(&leader.choice),
+                Some((leader, _)) => Ok(leader.choice.for_follower()),
+            }
         };
         let mut choice = search(&target)?;
         // The effects of many codes are noise to the search, which may hide other terms.
@@ -146,12 +157,16 @@ impl Regression {
         pooled: usize,
         runtime: &Runtime,
     ) -> Result<Vec<Selection>> {
-        let select = |index, leader| self.select(values(index)?, pooled, leader, runtime).map(Some);
+        let select =
+            |index, leader| self.select_after(values(index)?, pooled, leader, runtime).map(Some);
         let led = runtime.map(leaders.len(), |index| {
             if leaders[index] == index { select(index, None) } else { Ok(None) }
         })?;
         let others = runtime.map(leaders.len(), |index| match led[index] {
-            None => select(index, led.get(leaders[index]).and_then(Option::as_ref)),
+            None => {
+                let leader = led.get(leaders[index]).and_then(|led| led.as_ref()?.varying());
+                select(index, leader.map(|leader| (leader, index.abs_diff(leaders[index]))))
+            }
             Some(_) => Ok(None),
         })?;
         Ok(led.into_iter().zip(others).filter_map(|(led, other)| led.or(other)).collect())
@@ -245,8 +260,8 @@ impl Regression {
         runtime: &Runtime,
     ) -> Result<Chosen> {
         let (design, count) = (&self.design, columns.len());
-        let selections = runtime
-            .map(count, |index| self.select(columns[index].clone(), count, None, runtime))?;
+        let selections =
+            runtime.map(count, |index| self.select(columns[index].clone(), count, runtime))?;
         let columns = Vec::from_iter(selections.iter().filter_map(Selection::varying));
         let (choices, pooled, mut findings) = self.pooled(&columns, runtime)?;
         let (mut kept, required) = (self.required.clone(), total_count(&self.required));

@@ -112,7 +112,7 @@ fn anomalies(
     let fits = runtime.map(width, |column| {
         let mut values = columns[column].clone();
         shrink_spikes(&mut values, std::iter::empty());
-        regression.fit(&[&regression.select(values, 1, None, runtime)?], runtime)
+        regression.fit(&[&regression.select(values, 1, runtime)?], runtime)
     })?;
     Ok(Vec::from_iter(fits.into_iter().map(|mut fit| {
         let mut values =

@@ -170,7 +170,7 @@ fn prediction_equals_the_fit_on_the_training_rows() {
     let regression =
         Regression::new(z.view(), &timeline, &Hints::default(), false, Tuning::default(), &runtime)
             .unwrap();
-    let selection = regression.select(y.clone(), 1, None, &runtime).unwrap();
+    let selection = regression.select(y.clone(), 1, &runtime).unwrap();
     let fit = regression.fit(&[&selection], &runtime).unwrap();
     assert!(fit.findings.len() >= 4, "{:?}", fit.findings);
     let predicted = fit.models[0]

@@ -46,7 +46,7 @@ pub(super) fn period_noise(
     let regression =
         Regression::new(z.view(), &panel.periods, hints, false, tuning.clone(), runtime)?;
     let select =
-        |index: usize| regression.select(by_period(columns[index]), columns.len(), None, runtime);
+        |index: usize| regression.select(by_period(columns[index]), columns.len(), runtime);
     let selections = runtime.map(columns.len(), select)?;
     let fit = regression.fit(&Vec::from_iter(&selections), runtime)?;
     let noise = fit.residuals.into_iter().map(|residual| {

@@ -55,7 +55,7 @@ pub(super) fn partial(
     let [x, y, guide] = [0, 1, columns.tested.len() - 1]
         .map(|side| Padded::new(columns.tested[side].iter().copied()));
     drop((z, columns));
-    let of_x = regression.select(x.to_vec(), 2, None, runtime)?;
+    let of_x = regression.select(x.to_vec(), 2, runtime)?;
     let of_x = of_x.varying().filter(|column| !column.choice.exact).ok_or(DETERMINED)?;
     let (mut model, first) = Model::select(&regression, of_x, [&x, &guide], y_units, runtime)?;
     let (design, terms) = (model.design, model.terms.clone());
@@ -132,7 +132,7 @@ impl<'a> Model<'a> {
                 break;
             }
             let rest = less_multiple(y, slope, x);
-            let selection = regression.select(rest.clone(), 2, None, runtime)?;
+            let selection = regression.select(rest.clone(), 2, runtime)?;
             let Some(of_rest) = selection.varying() else { break };
             let (choices, terms, findings) = regression.pooled(&[of_x, of_rest], runtime)?;
             model = Self { terms, choices, findings, ..model };

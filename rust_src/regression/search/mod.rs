@@ -74,6 +74,22 @@ pub(super) struct Choice {
     pub runner_up: Option<Arc<Choice>>,
 }
 
+impl Choice {
+    /// The same terms and memory, for another lag of its series that gets no search.
+    pub fn for_follower(&self) -> Self {
+        Self {
+            terms: self.terms.clone(),
+            evidence: vec![0.0; self.terms.len()],
+            surplus: Vec::new(),
+            // The size of its noise goes with other lags of the covariates.
+            noise: Noise { by_covariates: None, ..self.noise.clone() },
+            exact: false,
+            follows: true,
+            runner_up: None,
+        }
+    }
+}
+
 #[derive(Clone)]
 struct State {
     choice: Choice,
