@@ -34,14 +34,13 @@ def shuffled_years(days: Floats, rng: Generator) -> tuple[Floats, Floats]:
     return days[rows[0], i], days[rows[1], j]
 
 
-def levels(arguments: Namespace) -> None:
-    """Each series against a disjoint stretch, a whole number of years later. Then with a link
-    planted: a fifth of one's shock added to the other's, at the same time or a row later."""
+def real_series(arguments: Namespace) -> dict[str, tuple[Floats, float, tuple[int, ...]]]:
+    """Each table, its rows in a year, and the lengths of the stretches to draw."""
     prices = np.log(load(arguments, "world_indices_long").dropna().to_numpy())
     rivers = load(arguments, "danube_discharge").to_numpy()
     macro = load(arguments, "fred_md").loc["1/1/1960":"12/1/2019"].dropna(axis=1).to_numpy()
     macro = np.log(macro, out=macro.copy(), where=(macro > 0).all(axis=0))
-    sources = {
+    return {
         "FRED-MD, levels": (macro, 12, (240,)),
         "FRED-MD, changes": (np.diff(macro, axis=0), 12, (240,)),
         "index returns": (np.diff(prices, axis=0), 226, (250, 1000)),
@@ -49,6 +48,13 @@ def levels(arguments: Namespace) -> None:
         "river flow": (rivers, 365.25, (250, 1000, 3650)),
         "Arctic climate": (load(arguments, "arctic_teleconnections").to_numpy(), 12, (120, 360)),
     }
+
+
+def levels(arguments: Namespace) -> None:
+    """Each series against a disjoint stretch, a whole number of years later. Then with a link
+    planted: a fifth of one's shock added to the other's, at the same time or a row later."""
+    sources = real_series(arguments)
+    rivers = sources["river flow"][0]
 
     def trial(draw: Callable[[Generator], tuple[Floats, Floats]], rng: Generator) -> list[bool]:
         x, y = draw(rng)

@@ -13,15 +13,13 @@ from scipy.signal import lfilter
 
 import dgcm
 
+from .processes import clock
+
 Slope = Callable[[np.ndarray], Any]
 Arguments = dict[str, Any]
 Noise = Callable[[Generator, int], np.ndarray]
 
 BURN_IN = 100
-
-
-def clock(n: int) -> np.ndarray:
-    return (np.arange(n) + 0.5) / n
 
 
 def arma(phi: float, theta: float = 0.0, tails: float | None = None) -> Noise:
@@ -183,7 +181,7 @@ PANELS = {
     "panel with lags, 16 periods": short_dynamic_panel,
 }
 
-# Each with the row, as a share of all, at which it starts.
+# Each with the rescaled time at which it starts, if it is sudden.
 CHANGES: dict[str, tuple[Slope, float | None]] = {
     "break at 0.5": (lambda u: 0.3 + 0.4 * (u > 0.5), 0.5),
     "break at 0.85": (lambda u: 0.3 + 0.5 * (u > 0.85), 0.85),

@@ -75,8 +75,8 @@ pub(crate) fn fit_panel(columns: Columns, panel: &Arc<Panel>, setting: Setting<'
         |(values, units): (&Vec<f64>, &Option<Units>)| units.is_some() && panel.is_common(values);
     let keeps = keepers(&Vec::from_iter(tested.iter().zip(&units).map(is_common)), x_columns);
 
-    let mut model =
-        Model::grown(panel, tested, x_columns, z, lagged, keeps.contains(&true), setting)?;
+    let model = Model::new(panel, tested, z, keeps.contains(&true), setting)?;
+    let mut model = model.grown(x_columns, lagged, keeps.contains(&true))?;
     // Deviations from the later rows would leave little of a present that has a memory. Its
     // shocks are then not what is tested, and they are what the short-panel bias comes from.
     let present = model.residuals.iter().zip(past).filter(|(_, past)| !**past);

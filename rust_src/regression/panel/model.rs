@@ -58,6 +58,8 @@ pub(super) struct Model<'a> {
     adjusted: Vec<Vec<f64>>,
     pub residuals: Vec<Vec<f64>>,
     rank: usize,
+    /// The first column in which factors are looked for.
+    pub factors_from: usize,
     /// What the terms of short units may have missed, in rows' worth of products.
     misfit: f64,
     pub findings: Vec<Finding>,
@@ -66,34 +68,26 @@ pub(super) struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// With every kind of term that the columns ask for; the first `x_columns` are X.
-    pub fn grown(
-        panel: &'a Panel,
-        tested: Vec<Vec<f64>>,
-        x_columns: usize,
-        z: Vec<Vec<f64>>,
-        lagged: bool,
-        needs_periods: bool,
-        setting: Setting<'a>,
-    ) -> Result<Self> {
-        let mut model = Self::new(panel, tested, z, needs_periods, setting)?;
+    pub fn grown(mut self, x_columns: usize, lagged: bool, needs_periods: bool) -> Result<Self> {
+        let panel = self.effects.panel;
         // The sieve would take the plainest breaks, and with them the evidence for the others.
-        model.find_own_breaks(lagged, x_columns)?;
+        self.find_own_breaks(lagged, x_columns)?;
         // Factors would blur a unit's own seasons, but in short units they find more than the sieve.
         let short = panel.units.iter().all(|rows| rows.len() < SEARCHED_UNIT);
         if short {
-            model.find_factors()?;
+            self.find_factors()?;
         }
-        model.find_own_times(lagged, needs_periods)?;
+        self.find_own_times(lagged, needs_periods)?;
         if !short {
-            model.find_factors()?;
+            self.find_factors()?;
         }
-        model.find_shared_curves(lagged)?;
-        model.find_own_terms(lagged)?;
+        self.find_shared_curves(lagged)?;
+        self.find_own_terms(lagged)?;
         // Curves in Z may have hidden them.
         if !lagged {
-            model.find_own_breaks(lagged, x_columns)?;
+            self.find_own_breaks(lagged, x_columns)?;
         }
-        Ok(model)
+        Ok(self)
     }
 
     /// Fits other columns on the same terms.
@@ -132,6 +126,7 @@ impl<'a> Model<'a> {
             adjusted,
             residuals,
             rank: 0,
+            factors_from: 0,
             misfit: 0.0,
             findings,
             setting,
@@ -299,7 +294,8 @@ impl<'a> Model<'a> {
         if !tuning.uses(Part::Search) || self.tested.iter().any(|all| is_grouped(panel, all)) {
             return Ok(());
         }
-        let varied = (0..self.tested.len()).filter(|&c| !has_ties(panel, &self.tested[c]));
+        let varied =
+            (self.factors_from..self.tested.len()).filter(|&c| !has_ties(panel, &self.tested[c]));
         let varied = Vec::from_iter(varied);
         // Short units have no room for a factor twice, so their columns take turns.
         let turn = if panel.usual_length() < SEARCHED_UNIT { 1 } else { varied.len().max(1) };

@@ -48,7 +48,11 @@ pub(in crate::regression) fn partial_of_panel(
     }
     let mut rest = less_multiple(guide, offset, x);
     in_standard_units(&mut rest);
-    let mut model = Model::grown(panel, vec![x.clone(), rest], 1, z, lagged, common, setting)?;
+    let mut model = Model::new(panel, vec![x.clone(), rest], z, common, setting)?;
+    // X's own memory can pass for a factor, and beside lags that brings the short-panel bias back.
+    // One that the noise lacks confounds nothing.
+    model.factors_from = usize::from(lagged);
+    let mut model = model.grown(1, lagged, common)?;
     let remembers = persistence(panel, &evened(panel, &model.residuals[1])) > MEMORY;
     let offset = if tested.len() == 2 { offset } else { 0.0 };
     model.refit_to(vec![x.clone(), less_multiple(&tested[1], offset, x), x.clone()])?;
