@@ -67,6 +67,9 @@ pub enum Error {
     /// X leaves no two stretches of time whose slopes could be compared.
     #[error("x moves at one time only, so there is no other time to compare its slope with")]
     OneMove,
+    /// A horizon is longer than all units of a panel but one.
+    #[error("only one unit is long enough for this horizon; estimate it for that unit alone")]
+    OneUnitLeft,
     /// An option is out of range.
     #[error("{name} must be {expected}, got {value}")]
     InvalidOption { name: &'static str, expected: String, value: String },

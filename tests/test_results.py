@@ -117,3 +117,20 @@ def test_simulated_series_follow_their_curves():
     assert np.var(starts) == pytest.approx(1 / (1 - 0.81), rel=0.1)
     with pytest.raises(ValueError, match="beta must stay between"):
         dgcm.simulate.tvar(10, 1.5)
+
+
+def test_a_result_converts_to_frames_with_intervals(rng):
+    x, y = rng.standard_normal((2, 600))
+    result = dgcm.independence_test(
+        dgcm.lag(x, [0, 1]), x + y, entity=np.arange(600) // 100, statistic="scan"
+    )
+    for what, records in ("pairs", result.pairs), ("units", result.units):
+        frame = result.to_pandas(what)
+        assert list(zip(frame.low, frame.high, strict=True)) == [
+            r.confidence_interval for r in records
+        ]
+        assert "low" in frame.to_latex()
+    assert list(result.to_pandas().reject) == [True, False]
+    assert result.to_pandas("episodes").start[0] == result.episodes[0].start
+    with pytest.raises(ValueError, match="what must be one of 'pairs'"):
+        result.to_pandas("lags")

@@ -146,3 +146,43 @@ def test_a_table_does_not_see_later_changes_to_its_data(rng):
     table = dgcm.independence_table(data)
     data[:, 1] += data[:, 0]
     assert table.result(0).pvalue == table[0].pvalue
+
+
+@pytest.fixture
+def chain(rng):
+    """a leads b, and b leads c."""
+    a, b, c = rng.standard_normal((3, 600))
+    b += 0.7 * np.roll(a, 1)
+    return pd.DataFrame({"a": a, "b": b, "c": c + 0.7 * np.roll(b, 1)})
+
+
+@pytest.mark.parametrize("lags", [2, "auto"])
+def test_a_granger_table_holds_the_single_tests_of_all_ordered_pairs(chain, lags):
+    table = dgcm.granger_table(chain, lags=lags, alpha=0.001)
+    assert len(table) == 6
+    assert {(r.x, r.y, r.lag) for r in table if r.reject} == {
+        ("a", "b", 1),
+        ("b", "c", 1),
+        ("a", "c", 2),
+    }
+    for index, row in enumerate(table):
+        single = dgcm.granger_test(row.x, row.y, lags=lags, data=chain, alpha=0.001)
+        assert row.pvalue == single.pvalue <= row.adjusted_pvalue
+        assert row.confidence_interval == single.pairs[0].confidence_interval
+        assert table.result(index).lag_pvalues == single.lag_pvalues
+    assert "3 of 6 nulls of Granger non-causality" in str(table)
+
+
+def test_controls_leave_the_direct_links_and_a_flat_column_is_reported(chain):
+    table = dgcm.granger_table(chain.assign(flat=1), lags=2, controls=list(chain), alpha=0.001)
+    assert {(row.x, row.y) for row in table if row.reject} == {("a", "b"), ("b", "c")}
+    assert [bool(row.error) for row in table] == ["flat" in (row.x, row.y) for row in table]
+    frame = pickle.loads(pickle.dumps(table)).to_pandas()
+    assert list(frame.low < frame.high) == list(frame.error.isna())
+
+
+def test_a_granger_table_takes_a_panel(chain):
+    panel = chain.assign(unit=np.arange(600) // 100)
+    table = dgcm.granger_table(panel, entity="unit", alpha=0.001)
+    assert {(row.x, row.y) for row in table if row.reject} == {("a", "b"), ("b", "c")}
+    assert table[0].pvalue == dgcm.granger_test("a", "b", data=panel, entity="unit").pvalue

@@ -27,9 +27,11 @@ __all__ = [
     "Past",
     "Regression",
     "Residual",
+    "Responses",
     "Runtime",
     "Selection",
     "Slope",
+    "SlopeProblem",
     "Specification",
     "Stability",
     "Stop",
@@ -301,17 +303,24 @@ class Outcome:
     def mixed_link(self) -> tuple[float, float] | None: ...
 
 @final
-class Estimator:
-    @staticmethod
-    def fit(
+class SlopeProblem:
+    def __new__(
+        cls,
         columns: NDArray[np.float64],
         lags: Sequence[int],
         timeline: Timeline,
         specification: Specification,
         standardize: bool,
-        ahead: int | None,
-        runtime: Runtime,
-    ) -> Estimator | None: ...
+    ) -> SlopeProblem: ...
+    def at_once(self, runtime: Runtime) -> Estimator | None: ...
+    def responses(self, longest: int, runtime: Runtime) -> Responses | None: ...
+
+@final
+class Responses:
+    def at(self, ahead: int, later: NDArray[np.float64], runtime: Runtime) -> Estimator | None: ...
+
+@final
+class Estimator:
     @property
     def findings(self) -> list[Finding]: ...
     @property

@@ -4,11 +4,13 @@ use ndarray::{ArrayView1, Axis};
 
 use super::stack::Stack;
 use super::{Given, checked_sides};
-use crate::data::checked_series;
+use crate::data::{Timeline, checked_series};
 use crate::error::{Error, Input, Result, require};
 use crate::inference::{CurvePoint, Estimator, Options, Slope, Stability};
 use crate::limits::{MAX_HORIZONS, MIN_ROWS, check_size};
-use crate::regression::{Columns, Finding, Hints, Partial, Past, Setting, Tuning, rows_needed};
+use crate::regression::{
+    Columns, Finding, Hints, Partial, Past, Responses, Setting, Tuning, rows_needed,
+};
 
 /// The result of [`estimate_effect`].
 #[derive(Clone, Debug, PartialEq)]
@@ -107,19 +109,26 @@ pub fn estimate_responses<'a>(
     let expected = format_args!("between 1 and {MAX_HORIZONS} numbers");
     require((1..=MAX_HORIZONS).contains(&horizons.len()), "horizons", expected, horizons.len())?;
     let rows = Rows::new(x, y, given.into(), options)?;
-    let Rows { series, stack, hints } = &rows;
+    let Rows { series, stack, hints, tuning } = &rows;
     let (whole, runtime) = (stack.timeline(&stack.rows_after(0))?, &options.runtime);
-    let tuning = Tuning::default().searching(options.search);
-    let past = Past::new(series.clone(), 2, &whole, 1, hints, tuning, runtime)?;
+    let past = Past::new(series.clone(), 2, &whole, 1, hints, tuning.clone(), runtime)?;
     let lags_of = |column: usize| if column < 2 { past.own_lags } else { past.control_lags };
     let lagged = (0..series.len()).flat_map(|c| (1..=lags_of(c) as i64).map(move |lag| (c, lag)));
     let known = Vec::from_iter((2..series.len()).map(|column| (column, 0)).chain(lagged));
     check_size(x.len(), [1, 1, known.len()], 1)?;
+    let (columns, kept) = rows.columns(&[&[(0, 0), (1, 0)], &known[..]].concat())?;
+    let (skipped, timeline) =
+        (columns.lags.iter().fold(0, |most, &lag| lag.max(most)), &stack.timeline(&kept)?);
+    let setting = rows.setting(timeline, options);
+    let longest = horizons.iter().fold(0, |most, &ahead| ahead.max(most)).min(x.len());
+    let responses = Responses::new(columns, longest, setting)?;
     runtime.map(horizons.len(), |index| {
-        let ahead = horizons[index].min(x.len()) as i64;
-        let present = if ahead > 0 { &[(1, 0)][..] } else { &[] };
-        let columns = [&[(0, 0), (1, -ahead)], present, &known[..]].concat();
-        Estimator::new(&rows.partial(&columns, Some(ahead as usize), options)?).estimate(options)
+        let (ahead, mut later) = (horizons[index].min(longest), vec![f64::NAN; x.len()]);
+        for row in stack.rows_between(skipped as usize, ahead) {
+            later[row] = series[1][row + ahead];
+        }
+        let later = Vec::from_iter(kept.iter().map(|&row| later[row]));
+        Estimator::new(&responses.at(ahead, &later, setting)?).estimate(options)
     })
 }
 
@@ -173,6 +182,7 @@ struct Rows {
     series: Vec<Vec<f64>>,
     stack: Stack,
     hints: Hints,
+    tuning: Tuning,
 }
 
 impl Rows {
@@ -191,38 +201,33 @@ impl Rows {
             .extend(z.map(|z| checked_series(z, Input::Z, rows)).transpose()?.unwrap_or_default());
         let stack = Stack::new(rows, time, entity, calendar)?;
         stack.arrange(&mut series);
-        Ok(Self { series, stack, hints })
+        Ok(Self { series, stack, hints, tuning: Tuning::default().searching(options.search) })
     }
 
     fn at_once(&self, options: &Options) -> Result<Partial> {
-        let columns = Vec::from_iter((0..self.series.len()).map(|column| (column, 0)));
-        self.partial(&columns, None, options)
+        let all = Vec::from_iter((0..self.series.len()).map(|column| (column, 0)));
+        let (columns, kept) = self.columns(&all)?;
+        Partial::new(columns, self.setting(&self.stack.timeline(&kept)?, options))
     }
 
-    /// `columns` are those of [`Partial::new`] and then Z, each as a series and its lag.
-    fn partial(
-        &self,
-        columns: &[(usize, i64)],
-        ahead: Option<usize>,
-        options: &Options,
-    ) -> Result<Partial> {
-        let lags = Vec::from_iter(columns.iter().map(|&(_, lag)| lag));
-        let count = Partial::columns(ahead);
-        let furthest = |sign: i64| lags.iter().fold(0, |most, lag| most.max(sign * lag)) as usize;
-        let kept = self.stack.rows_between(furthest(1), furthest(-1));
+    /// X, Y and then Z, each as a series and its lag, on the rows that have every lag.
+    fn columns(&self, lagged: &[(usize, i64)]) -> Result<(Columns, Vec<usize>)> {
+        let lags = Vec::from_iter(lagged.iter().map(|&(_, lag)| lag));
+        let kept = self.stack.rows_after(lags.iter().fold(0, |most, &lag| lag.max(most)) as usize);
         let (rows, needed) =
-            (self.series[0].len(), rows_needed(lags.len() - count + self.hints.terms()));
+            (self.series[0].len(), rows_needed(lags.len() - 2 + self.hints.terms()));
         if kept.len() < needed {
             return Err(Error::TooFewRows { rows, needed: needed + rows - kept.len() });
         }
         let shifted = |&(column, lag): &(usize, i64)| {
-            kept.iter().map(|&row| self.series[column][(row as i64 - lag) as usize]).collect()
+            kept.iter().map(|&row| self.series[column][row - lag as usize]).collect()
         };
-        let mut tested = Vec::from_iter(columns.iter().map(shifted));
-        let (z, timeline) = (tested.split_off(count), &self.stack.timeline(&kept)?);
-        let Options { standardize, search, ref runtime, .. } = *options;
-        let tuning = &Tuning::default().searching(search);
-        let setting = Setting { timeline, hints: &self.hints, standardize, tuning, runtime };
-        Partial::new(Columns { tested, x_columns: 1, z, lags }, ahead, setting)
+        let mut tested = Vec::from_iter(lagged.iter().map(shifted));
+        Ok((Columns { z: tested.split_off(2), tested, x_columns: 1, lags }, kept))
+    }
+
+    fn setting<'a>(&'a self, timeline: &'a Timeline, options: &'a Options) -> Setting<'a> {
+        let (Self { hints, tuning, .. }, Options { standardize, runtime, .. }) = (self, options);
+        Setting { timeline, hints, standardize: *standardize, tuning, runtime }
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, ArrayView1};
 
-use crate::data::{Calendar, Timeline, checked_column};
+use crate::data::{Calendar, Timeline, checked_column, starts_among};
 use crate::error::{Error, Input, Result};
 
 pub(super) struct Stack {
@@ -71,18 +71,11 @@ impl Stack {
 
     /// The timeline of some of the `rows`.
     pub fn timeline(&self, rows: &[usize]) -> Result<Timeline> {
-        let among = |starts: &[usize]| {
-            let mut kept =
-                Vec::from_iter(starts.iter().map(|start| rows.partition_point(|row| row < start)));
-            kept.dedup();
-            kept.retain(|start| (1..rows.len()).contains(start));
-            kept
-        };
         let ticks = Array1::from_iter(rows.iter().map(|&row| self.ticks[row]));
         Timeline::of_units(
             ticks.view(),
-            &among(&self.starts),
-            &among(&self.unit_starts),
+            &starts_among(&self.starts, rows),
+            &starts_among(&self.unit_starts, rows),
             self.calendar.take(rows),
         )
     }

@@ -13,5 +13,5 @@ pub(crate) use self::panel::Panel;
 pub(crate) use self::spikes::shrink_spikes;
 #[cfg(feature = "python")]
 pub(crate) use self::spikes::wild_row;
-pub(crate) use self::timeline::{Segments, Timeline};
+pub(crate) use self::timeline::{Segments, Timeline, starts_among};
 pub(crate) use self::units::{Units, autocorrelations};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ndarray::ArrayView1;
+use ndarray::{Array1, ArrayView1};
 
 use super::calendar::Calendar;
 use super::columns::checked_column;
@@ -109,6 +109,19 @@ impl Timeline {
         })
     }
 
+    /// Some of its `rows`, in order.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        let starts = starts_among(&self.segments.edges, rows);
+        let Some(panel) = &self.panel else {
+            let ticks = Array1::from_iter(rows.iter().map(|&row| self.ticks[row]));
+            return Self::of_units(ticks.view(), &starts, &[], self.calendar.take(rows));
+        };
+        let periods = Vec::from_iter(rows.iter().map(|&row| panel.period[row]));
+        let ticks = Array1::from_iter(periods.iter().map(|&at| panel.periods.ticks[at]));
+        let units = starts_among(&Vec::from_iter(panel.units.iter().map(|unit| unit.start)), rows);
+        Self::of_units(ticks.view(), &starts, &units, panel.periods.calendar.take(&periods))
+    }
+
     pub fn panel(&self) -> Option<&Arc<Panel>> {
         self.panel.as_ref()
     }
@@ -137,6 +150,15 @@ impl Timeline {
     pub fn segments(&self) -> &Segments {
         &self.segments
     }
+}
+
+/// Where the runs that begin at `starts` begin among some of the `rows`, but for the first.
+pub(crate) fn starts_among(starts: &[usize], rows: &[usize]) -> Vec<usize> {
+    let mut kept =
+        Vec::from_iter(starts.iter().map(|start| rows.partition_point(|row| row < start)));
+    kept.dedup();
+    kept.retain(|start| (1..rows.len()).contains(start));
+    kept
 }
 
 #[cfg(test)]

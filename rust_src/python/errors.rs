@@ -27,6 +27,7 @@ impl From<Error> for PyErr {
             | Error::Constant { .. }
             | Error::Determined { .. }
             | Error::OneMove
+            | Error::OneUnitLeft
             | Error::OutOfRange => DataError::new_err(message),
         }
     }

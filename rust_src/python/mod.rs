@@ -27,7 +27,7 @@ mod _core {
     #[pymodule_export]
     use super::runtime::{Runtime, Stop};
     #[pymodule_export]
-    use super::slope::{Estimator, Slope, Stability};
+    use super::slope::{Estimator, Responses, Slope, SlopeProblem, Stability};
     #[pymodule_export]
     use super::timeline::{Calendar, Timeline};
     use crate::limits;

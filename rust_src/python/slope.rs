@@ -1,6 +1,6 @@
 //! Slopes for Python.
 
-use numpy::PyReadonlyArray2;
+use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::inference::Options;
@@ -10,7 +10,110 @@ use super::timeline::Timeline;
 use crate::data::checked_columns;
 use crate::error::require;
 use crate::regression::{Columns, Partial, Setting};
-use crate::{ChangeKind, Error, Input, inference};
+use crate::{ChangeKind, Error, Input, inference, regression};
+
+/// X, Y and Z on their rows, and how they are to be regressed.
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct SlopeProblem {
+    columns: Py<PyArray2<f64>>,
+    lags: Vec<i64>,
+    timeline: Py<Timeline>,
+    specification: Py<Specification>,
+    standardize: bool,
+}
+
+#[pymethods]
+impl SlopeProblem {
+    /// `columns` are X, Y and then Z, and `lags` theirs.
+    #[new]
+    fn new(
+        columns: Bound<'_, PyArray2<f64>>,
+        lags: Vec<i64>,
+        timeline: Py<Timeline>,
+        specification: Py<Specification>,
+        standardize: bool,
+    ) -> PyResult<Self> {
+        let whole = lags.len() == columns.shape()[1] && lags.len() >= 2;
+        require(whole, "lags", "one for each column", lags.len())?;
+        Ok(Self { columns: columns.unbind(), lags, timeline, specification, standardize })
+    }
+
+    /// None if Z and time determine X.
+    fn at_once(&self, py: Python<'_>, runtime: &Runtime) -> PyResult<Option<Estimator>> {
+        let columns = self.columns(py)?;
+        runtime.run(py, |runtime| {
+            unless_determined(Partial::new(columns, self.setting(&runtime)).map(Estimator::from))
+        })
+    }
+
+    /// Likewise, for horizons up to the `longest`.
+    fn responses(
+        this: Bound<'_, Self>,
+        longest: usize,
+        runtime: &Runtime,
+    ) -> PyResult<Option<Responses>> {
+        let (problem, columns) = (this.get(), this.get().columns(this.py())?);
+        let responses = runtime.run(this.py(), |runtime| {
+            unless_determined(regression::Responses::new(
+                columns,
+                longest,
+                problem.setting(&runtime),
+            ))
+        })?;
+        Ok(responses.map(|responses| Responses { responses, problem: this.unbind() }))
+    }
+}
+
+impl SlopeProblem {
+    fn columns(&self, py: Python<'_>) -> PyResult<Columns> {
+        let (columns, rows) = (self.columns.bind(py).readonly(), self.timeline.get().0.rows());
+        let mut tested = checked_columns(columns.as_array(), Input::Y, rows)?;
+        Ok(Columns { z: tested.split_off(2), tested, x_columns: 1, lags: self.lags.clone() })
+    }
+
+    fn setting<'a>(&'a self, runtime: &'a crate::Runtime) -> Setting<'a> {
+        let (Specification { hints, tuning }, timeline) =
+            (self.specification.get(), &self.timeline.get().0);
+        Setting { timeline, hints, standardize: self.standardize, tuning, runtime }
+    }
+}
+
+fn unless_determined<T>(result: crate::Result<T>) -> crate::Result<Option<T>> {
+    match result {
+        Err(Error::Determined { .. }) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// See [`regression::Responses`].
+#[pyclass(frozen, module = "dgcm._core")]
+pub(super) struct Responses {
+    responses: regression::Responses,
+    problem: Py<SlopeProblem>,
+}
+
+#[pymethods]
+impl Responses {
+    fn at(
+        &self,
+        ahead: usize,
+        later: PyReadonlyArray1<'_, f64>,
+        runtime: &Runtime,
+    ) -> PyResult<Option<Estimator>> {
+        let (py, later, problem) = (later.py(), later.as_slice()?, self.problem.get());
+        require(
+            later.len() == problem.timeline.get().0.rows(),
+            "later",
+            "one for each row",
+            later.len(),
+        )?;
+        runtime.run(py, |runtime| {
+            unless_determined(
+                self.responses.at(ahead, later, problem.setting(&runtime)).map(Estimator::from),
+            )
+        })
+    }
+}
 
 /// What a slope is solved from.
 #[pyclass(frozen, module = "dgcm._core")]
@@ -20,40 +123,15 @@ pub(super) struct Estimator {
     findings: Vec<Finding>,
 }
 
+impl From<Partial> for Estimator {
+    fn from(partial: Partial) -> Self {
+        let estimator = inference::Estimator::new(&partial);
+        Self { estimator, findings: partial.findings.into_iter().map(Finding::from).collect() }
+    }
+}
+
 #[pymethods]
 impl Estimator {
-    /// `columns` are those of [`Partial::new`] and then Z, and `lags` theirs. None if Z and time
-    /// determine X.
-    #[staticmethod]
-    fn fit(
-        columns: PyReadonlyArray2<'_, f64>,
-        lags: Vec<i64>,
-        timeline: &Timeline,
-        specification: &Specification,
-        standardize: bool,
-        ahead: Option<usize>,
-        runtime: &Runtime,
-    ) -> PyResult<Option<Self>> {
-        let (py, columns, timeline) = (columns.py(), columns.as_array(), &timeline.0);
-        let Specification { hints, tuning } = specification;
-        let count = Partial::columns(ahead);
-        let whole = lags.len() == columns.ncols() && lags.len() >= count;
-        require(whole, "lags", "one for each column", lags.len())?;
-        runtime.run(py, |runtime| {
-            let mut tested = checked_columns(columns, Input::Y, timeline.rows())?;
-            let columns = Columns { z: tested.split_off(count), tested, x_columns: 1, lags };
-            let setting = Setting { timeline, hints, standardize, tuning, runtime: &runtime };
-            match Partial::new(columns, ahead, setting) {
-                Err(Error::Determined { .. }) => Ok(None),
-                partial => partial.map(|partial| {
-                    let estimator = inference::Estimator::new(&partial);
-                    let findings = partial.findings.into_iter().map(Finding::from).collect();
-                    Some(Self { estimator, findings })
-                }),
-            }
-        })
-    }
-
     #[getter(from_shocks)]
     fn are_from_shocks(&self) -> bool {
         self.estimator.uses_shocks()

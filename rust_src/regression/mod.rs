@@ -34,7 +34,7 @@ pub use self::finding::Finding;
 pub(crate) use self::fit::{Fit, Regression};
 pub use self::hints::Hints;
 pub(crate) use self::panel::{Columns, Setting, fit_panel};
-pub(crate) use self::partial::{Equation, Filtered, Partial};
+pub(crate) use self::partial::{Equation, Filtered, Partial, Responses};
 pub(crate) use self::past::{Past, longest_lag};
 pub(crate) use self::residual::{Absorbed, NoNoise, Residual};
 pub(crate) use self::shocks::Shocks;

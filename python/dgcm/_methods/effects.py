@@ -82,8 +82,7 @@ def estimate_effect(
     tester = Tester(reader.dataset(), settings, n_jobs)
     if steps is None:
         return slopes.effect(tester, hypothesis)
-    name = tester.dataset.name(hypothesis.y[0])
-    return slopes.responses(tester, name, _projections(tester, hypothesis, steps))
+    return slopes.responses(tester, _given_the_past(tester, hypothesis), steps)
 
 
 @checks_keywords
@@ -158,13 +157,11 @@ def _checked_horizons(horizons: int | Iterable[int]) -> list[int]:
     return steps
 
 
-def _projections(tester: Tester, hypothesis: Hypothesis, steps: list[int]) -> dict[int, Hypothesis]:
-    """For each horizon, the later and the present Y, given Z and all that came before X moved."""
+def _given_the_past(tester: Tester, hypothesis: Hypothesis) -> Hypothesis:
+    """With all that came before X moved in Z."""
     (x,), (y,), z = hypothesis
     both = list(dict.fromkeys([Variable(x.column), Variable(y.column)]))
     past = tester.past(both, z, 1)
     known = lags_of([x, Variable(y.column, max(x.lag, y.lag))], up_to(past.own_lags))
     known += lags_of([Variable(v.column, max(x.lag, v.lag)) for v in z], up_to(past.control_lags))
-    given = tuple(dict.fromkeys(z + known))
-    later = {step: dict.fromkeys([Variable(y.column, y.lag - step), y]) for step in steps}
-    return {step: Hypothesis((x,), tuple(both), given) for step, both in later.items()}
+    return hypothesis._replace(z=tuple(dict.fromkeys(z + known)))

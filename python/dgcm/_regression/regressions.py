@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -113,27 +113,48 @@ class Regressions:
         return _with_noise(sample, left, words)
 
     @data_errors_as_untestable()
-    def slope_fit(self, sample: Sample, horizon: int | None) -> SlopeFit:
-        """For the slope of Y on one X. Past horizon 0, the sample's second Y is its present."""
+    def slope_fit(self, sample: Sample) -> SlopeFit:
+        """For the slope of the sample's one Y on its one X."""
+        problem, calendar = self._slope_problem(sample)
+        return _slope_fit(problem.at_once(self._budget.runtime), sample, calendar)
+
+    @data_errors_as_untestable()
+    def response_fits(
+        self, sample: Sample, rows: int, longest: int
+    ) -> Callable[[int, Sample], SlopeFit]:
+        """Takes a horizon, and a sample of some of these rows whose first Y is that much later.
+
+        `rows` counts those of the dataset.
+        """
+        (problem, calendar), runtime = self._slope_problem(sample), self._budget.runtime
+        if (responses := problem.responses(longest, runtime)) is None:
+            raise determined_error(sample.x[0], sample)
+
+        @data_errors_as_untestable()
+        def fit(horizon: int, own: Sample) -> SlopeFit:
+            later = np.full(rows, np.nan)
+            later[own.rows] = self._learn(self._learners[1], own, own.y[0])
+            later = later[sample.rows]
+            return _slope_fit(responses.at(horizon, later, runtime), sample, calendar)
+
+        return fit
+
+    def _slope_problem(self, sample: Sample) -> tuple[_core.SlopeProblem, Calendar | None]:
         self._make_ready(sample)
         pair, clock = [*sample.x, *sample.y], sample.clock
         for series in pair:
             if _is_constant(series.values):
                 raise constant_error(series)
-        columns = [self._learn(self._learners[i > 0], sample, s) for i, s in enumerate(pair)]
+        columns = [self._learn(one, sample, s) for one, s in zip(self._learners, pair, strict=True)]
         calendar = self._calendar(clock)
-        estimator = _core.Estimator.fit(
+        problem = _core.SlopeProblem(
             side_by_side(columns + [series.values for series in sample.z], sample.n_obs),
             [series.steps_back for series in pair + sample.z],
             _timeline(clock, calendar),
             specification(self._hints, clock),
             self._standardize,
-            horizon,
-            self._budget.runtime,
         )
-        if estimator is None:
-            raise determined_error(sample.x[0], sample)
-        return SlopeFit(estimator, _in_words(estimator.findings, sample, calendar))
+        return problem, calendar
 
     def _make_ready(self, sample: Sample) -> None:
         hinted = [2 * len(listed(one.periods)) + len(listed(one.breaks)) for one in self._hints]
@@ -351,6 +372,14 @@ def _timeline(
 
 def _for_core(calendar: Calendar | None) -> _core.Calendar | None:
     return None if calendar is None else _core.Calendar(**vars(calendar))
+
+
+def _slope_fit(
+    found: _core.Estimator | None, sample: Sample, calendar: Calendar | None
+) -> SlopeFit:
+    if found is None:
+        raise determined_error(sample.x[0], sample)
+    return SlopeFit(found, _in_words(found.findings, sample, calendar))
 
 
 def _in_words(

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dgcm import _core
 from dgcm._aliases import Time
-from dgcm._data.sample import Hypothesis, Sample, check_distinct
+from dgcm._data.sample import Hypothesis, Sample, Variable, check_distinct
 from dgcm._data.stamps import show
 from dgcm._errors import UntestableError, data_errors_as_untestable
 from dgcm._regression.hints import first_steps
@@ -25,22 +25,28 @@ def effect(tester: Tester, hypothesis: Hypothesis) -> EffectResult:
     return _effect(tester, sample, tester.slope_fit(sample))
 
 
-def responses(tester: Tester, name: str, projections: Mapping[int, Hypothesis]) -> EffectResult:
-    """Of the series `name`, with a hypothesis for each horizon, in increasing order."""
-    first, found = min(projections), []
-    # The longest horizon has the fewest rows, so a call that must fail does so at once.
-    for horizon, hypothesis in reversed(list(projections.items())):
+def responses(tester: Tester, hypothesis: Hypothesis, horizons: Sequence[int]) -> EffectResult:
+    """The `hypothesis` has the past in its Z, and the `horizons` increase."""
+    (x,), (y,), z = hypothesis
+
+    def sample_at(horizon: int) -> Sample:
+        both = dict.fromkeys([Variable(y.column, y.lag - horizon), y])
         try:
-            sample = tester.dataset.sample(hypothesis)
-            fit = tester.slope_fit(sample, horizon)
+            sample = tester.dataset.sample(Hypothesis((x,), tuple(both), z))
+            sample.require_rows(_core.rows_needed(len(sample.z)))
         except UntestableError as error:
             raise UntestableError(f"at horizon {horizon}, {error}") from None
-        if horizon > first:
-            found.append(_response(tester, sample, fit, horizon))
-    result = _effect(tester, sample, fit, first)
-    return replace(
-        result, responses=(*result.responses, *found[::-1]), y_name=name, unforeseen=True
-    )
+        return sample
+
+    # The longest horizon has the fewest rows, so a call that must fail does so at once.
+    sample_at(horizons[-1])
+    fit_at = tester.response_fits(sample_at(0), horizons[-1])
+    samples = zip(horizons, map(sample_at, horizons), strict=True)
+    first, sample = next(samples)
+    result = _effect(tester, sample, fit_at(first, sample), first)
+    later = tuple(_response(tester, one, fit_at(step, one), step) for step, one in samples)
+    name = tester.dataset.name(y)
+    return replace(result, responses=result.responses + later, y_name=name, unforeseen=True)
 
 
 @data_errors_as_untestable()

@@ -105,9 +105,11 @@ class Tester:
         """What the core's steps after the regression run under."""
         return self._options, self._budget.runtime
 
-    def slope_fit(self, sample: Sample, horizon: int | None = None) -> SlopeFit:
-        """For the slope of one Y on one X, or for its response at a `horizon`."""
-        return self._regressions.slope_fit(sample, horizon)
+    def slope_fit(self, sample: Sample) -> SlopeFit:
+        return self._regressions.slope_fit(sample)
+
+    def response_fits(self, sample: Sample, longest: int) -> Callable[[int, Sample], SlopeFit]:
+        return self._regressions.response_fits(sample, len(self.dataset.clock.ticks), longest)
 
     def variant(self, dataset: Dataset, settings: Settings) -> Tester:
         """A tester that runs as this one does."""

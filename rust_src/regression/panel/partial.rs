@@ -22,6 +22,7 @@ use crate::regression::shocks::lags_in_unit;
 /// The z-score from which X's deviations from its past are a strong enough instrument.
 const STRONG: f64 = 4.0;
 
+/// `columns` holds X and Y. For a response that many steps `ahead`, the present Y comes third.
 pub(in crate::regression) fn partial_of_panel(
     columns: Columns,
     [x_units, y_units]: [Units; 2],

@@ -2,198 +2,189 @@
 
 use std::sync::Arc;
 
+use super::model::{Model, Selected, padded};
 use super::{Equation, InShocks, Partial, less_multiple};
 use crate::data::{Units, matrix};
 use crate::error::{Error, Input, Result};
-use crate::math::sums::{dot, normalize, root_mean_square};
+use crate::limits::MIN_ROWS;
+use crate::math::sums::root_mean_square;
 use crate::regression::chunk::Padded;
-use crate::regression::design::Design;
 use crate::regression::determined::{fitted_rounding, is_determined, own_rounding};
 use crate::regression::finding::Finding;
 use crate::regression::fit::{Regression, memory, note_codes};
-use crate::regression::gram::least_squares;
 use crate::regression::noise::{Filter, Noise, weights_in_time};
 use crate::regression::panel::{Columns, Setting};
-use crate::regression::pooling::merge;
 use crate::regression::projection::Projection;
 use crate::regression::residual::Absorbed;
-use crate::regression::search::{Choice, plain_seasons};
-use crate::regression::selection::Column;
 use crate::regression::shocks::is_endogenous;
-use crate::regression::terms::{Terms, total_count};
+use crate::regression::terms::Terms;
 use crate::regression::tuning::Part;
-use crate::runtime::Runtime;
 
 const DETERMINED: Error = Error::Determined { input: Input::X, column: 0 };
-/// Terms are chosen again while the slope's last move explains this share of the noise's squares.
-const MOVED: f64 = 0.1;
-const MOST_ROUNDS: usize = 3;
-/// What a season must gain in X and the noise together, beyond twice the log of the rows.
-const SHARED_SEASON: f64 = 5.0;
 
-/// The terms that X and the noise selected.
-struct Model<'a> {
-    design: &'a Design,
+/// X and Y with their terms, and without the effects of any codes in Z.
+pub(super) struct Series {
+    regression: Regression,
     terms: Vec<Terms>,
-    /// That of X, and that of the noise.
-    choices: Vec<Choice>,
+    /// X, and Y less `offset` times X.
+    columns: [Padded; 2],
+    offset: f64,
+    /// What the search took for the noise of each.
+    noises: [Noise; 2],
+    /// By plain least squares.
+    plain: Equation,
+    absorbed: Absorbed,
     findings: Vec<Finding>,
-    runtime: &'a Runtime,
 }
 
-pub(super) fn partial(
-    columns: Columns,
-    [x_units, y_units]: [Units; 2],
-    ahead: Option<usize>,
-    setting: Setting<'_>,
-) -> Result<Partial> {
-    let Setting { timeline, hints, standardize, tuning, runtime } = setting;
-    let z = matrix(&columns.z, 0..timeline.rows());
-    let regression =
-        Regression::new(z.view(), timeline, hints, standardize, tuning.clone(), runtime)?;
-    let guided = columns.tested.len() > 2;
-    let [x, y, guide] = [0, 1, columns.tested.len() - 1]
-        .map(|side| Padded::new(columns.tested[side].iter().copied()));
-    drop((z, columns));
-    let of_x = regression.select(x.to_vec(), 2, runtime)?;
-    let of_x = of_x.varying().filter(|column| !column.choice.exact).ok_or(DETERMINED)?;
-    let (mut model, first) = Model::select(&regression, of_x, [&x, &guide], y_units, runtime)?;
-    let (design, terms) = (model.design, model.terms.clone());
-    let plain = Projection::new(design, &terms, runtime)?;
-    let first = if guided { 0.0 } else { first };
-    let y = padded(less_multiple(&y, first, &x));
-    let (codes, rests) =
-        regression.beside_codes([&x, &y].into_iter().zip(&model.choices), &plain)?;
-    let count = plain.rank() + note_codes(&codes, &mut model.findings) + 1;
-    let [x, y] = rests.try_into().unwrap_or([x, y]);
-    let start = Noise { by_covariates: None, ..model.choices[1].noise.clone() };
-    let more =
-        if guided || !codes.is_empty() { model.equation([&x, &y], &start)?.slope() } else { 0.0 };
-    let (y, offset) = (padded(less_multiple(&y, more, &x)), first + more);
+impl Series {
+    /// For responses, give the `longest` horizon.
+    pub fn new(
+        columns: &Columns,
+        [x_units, y_units]: [Units; 2],
+        longest: Option<usize>,
+        setting: Setting<'_>,
+    ) -> Result<Self> {
+        let Setting { timeline, hints, standardize, tuning, runtime } = setting;
+        let z = matrix(&columns.z, 0..timeline.rows());
+        let regression =
+            Regression::new(z.view(), timeline, hints, standardize, tuning.clone(), runtime)?;
+        drop(z);
+        let [x, y] = [0, 1].map(|side| Padded::new(columns.tested[side].iter().copied()));
+        let of_x = regression.select(x.to_vec(), 2, runtime)?;
+        let of_x = of_x.varying().filter(|column| !column.choice.exact).ok_or(DETERMINED)?;
+        let Selected { terms, choices, mut findings, slope: mut offset } =
+            Selected::new(&regression, of_x, [&x, &y], y_units, runtime)?;
+        let (design, y) = (&regression.design, padded(less_multiple(&y, offset, &x)));
+        let noises = [&of_x.choice, &choices[1]].map(|choice| choice.noise.clone());
 
-    let shape = plain.fit(&x)?;
-    let own = shape.residual(design, &x);
-    let rounding = fitted_rounding(design, &shape, &own, own_rounding(x_units));
-    if is_determined(design, &x, &own, rounding) {
-        return Err(DETERMINED);
-    }
-    let mut levels = Equation::least_squares(own.to_vec(), plain.residual(&y)?.to_vec());
-    let (mut weights, mut shocks) = (None, InShocks::default());
-    if standardize && root_mean_square(&levels.noise()) > own_rounding(y_units) {
-        // Weights that follow Z would change which slope is estimated, where that varies with Z.
-        let mut tuning = tuning.clone();
-        tuning.without.push(Part::WeightsByCovariates);
-        let rest = model.residual(&y, &start)?;
-        let noise = start.refitted(&rest, design, &tuning);
-        weights = noise.weights().map(|weights| weights.to_vec());
-        if weights.is_some() {
-            levels = model.equation([&x, &y], &noise.with_filter(Filter::default()))?;
+        let projection = Projection::new(design, &terms, runtime)?;
+        let (codes, rests) =
+            regression.beside_codes([&x, &y].into_iter().zip(&choices), &projection)?;
+        let count = projection.rank() + note_codes(&codes, &mut findings) + 1;
+        let [x, mut y] = rests.try_into().unwrap_or([x, y]);
+        if !codes.is_empty() {
+            let more =
+                Model { design, terms: &terms, runtime }.equation([&x, &y], &noises[1])?.slope();
+            (y, offset) = (padded(less_multiple(&y, more, &x)), offset + more);
         }
-        if ahead.is_none() {
-            let own = model.residual(&x, &of_x.choice.noise)?;
-            let noises = [(&of_x.choice.noise, &own), (&noise, &rest)]
+
+        let shape = projection.fit(&x)?;
+        let own = shape.residual(design, &x);
+        let rounding = fitted_rounding(design, &shape, &own, own_rounding(x_units));
+        if is_determined(design, &x, &own, rounding) {
+            return Err(DETERMINED);
+        }
+        let plain = Equation::least_squares(own.to_vec(), projection.residual(&y)?.to_vec());
+        let reach = longest.unwrap_or_else(|| memory(&plain.x).max(memory(&plain.noise())));
+        let leverages = projection.neighbour_leverages(reach)?;
+        let absorbed = Absorbed { terms: count, leverages, ..Absorbed::default() };
+        Ok(Self { regression, terms, columns: [x, y], offset, noises, plain, absorbed, findings })
+    }
+
+    /// For the slope at the same time.
+    pub fn partial(self, y_units: Units, setting: Setting<'_>) -> Result<Partial> {
+        let (design, [x, y]) = (&self.regression.design, &self.columns);
+        let model = Model { design, terms: &self.terms, runtime: setting.runtime };
+        let (mut levels, mut weights, mut shocks) = (self.plain, None, InShocks::default());
+        if setting.standardize && root_mean_square(&levels.noise()) > own_rounding(y_units) {
+            // Weights that follow Z would change which slope is estimated, where that varies with Z.
+            let mut tuning = setting.tuning.clone();
+            tuning.without.push(Part::WeightsByCovariates);
+            let start = Noise { by_covariates: None, ..self.noises[1].clone() };
+            let rests = [model.residual(x, &self.noises[0])?, model.residual(y, &start)?];
+            let noise = start.refitted(&rests[1], design, &tuning);
+            weights = noise.weights().map(|weights| weights.to_vec());
+            if weights.is_some() {
+                levels = model.equation([x, y], &noise.with_filter(Filter::default()))?;
+            }
+            let noises = [(&self.noises[0], &rests[0]), (&noise, &rests[1])]
                 .map(|(noise, rest)| noise.with_lags(usize::MAX, rest, design, &tuning));
-            shocks = model.filtered([&x, &y], [&own, &rest], noises.each_ref())?;
+            shocks = in_shocks(&model, [x, y], &rests, &noises)?;
         }
-    }
-    if let Some(weights) = &weights {
-        let whitest = shocks.efficient.as_ref().map_or(&levels, |filtered| &filtered.equation);
-        let plain = whitest.times(&Vec::from_iter(weights.iter().map(|w| w.recip())));
-        let weights_of = |noise: &[f64]| weights_in_time(noise).unwrap_or_else(|| weights.clone());
-        let raise = plain.raise_for(plain.times(weights).slope(), weights_of);
-        shocks.equations().chain([&mut levels]).for_each(|equation| equation.raise = raise);
-    }
-    let reach = ahead.unwrap_or_else(|| memory(&levels.x).max(memory(&levels.noise())));
-    let mut leverages = plain.neighbour_leverages(reach)?;
-    if ahead.is_some() {
-        levels.undo_leak(&std::mem::take(&mut leverages), &design.segments);
-    }
-    let absorbed = Arc::new(Absorbed { terms: count, leverages, ..Absorbed::default() });
-    Ok(Partial { levels, shocks, weights, offset, unit: 1.0, absorbed, findings: model.findings })
-}
-
-impl<'a> Model<'a> {
-    /// Also returns a first slope. X is never offered to the search, which therefore cannot take
-    /// up a slope that changes.
-    fn select(
-        regression: &'a Regression,
-        of_x: &Column,
-        [x, y]: [&Padded; 2],
-        y_units: Units,
-        runtime: &'a Runtime,
-    ) -> Result<(Self, f64)> {
-        let (_, terms, findings) = regression.pooled(&[of_x], runtime)?;
-        let choices = vec![of_x.choice.clone(); 2];
-        let mut model = Self { design: &regression.design, terms, choices, findings, runtime };
-        let mut equation = model.equation([x, y], &model.choices[1].noise)?;
-        let mut slope = equation.slope();
-        for _ in 0..MOST_ROUNDS {
-            if root_mean_square(&equation.noise()) <= 1e-3 * own_rounding(y_units) {
-                break;
-            }
-            let rest = less_multiple(y, slope, x);
-            let selection = regression.select(rest.clone(), 2, runtime)?;
-            let Some(of_rest) = selection.varying() else { break };
-            let (choices, terms, findings) = regression.pooled(&[of_x, of_rest], runtime)?;
-            model = Self { terms, choices, findings, ..model };
-            equation = model.equation([x, &padded(rest)], &model.choices[1].noise)?;
-            slope += equation.slope();
-            let Equation { x, y, .. } = &equation;
-            if equation.slope().powi(2) * dot(x, x) <= MOVED * dot(y, y) {
-                break;
-            }
+        if let Some(weights) = &weights {
+            let whitest = shocks.efficient.as_ref().map_or(&levels, |filtered| &filtered.equation);
+            let raise = raise_for_weights(whitest, weights);
+            shocks.equations().chain([&mut levels]).for_each(|equation| equation.raise = raise);
         }
-        if regression.tuning.undersmooths(Part::NearMisses) && model.add_shared_seasons(&equation) {
-            slope = model.equation([x, y], &model.choices[1].noise)?.slope();
-        }
-        Ok((model, slope))
+        let Self { offset, absorbed, findings, .. } = self;
+        Ok(Partial {
+            levels,
+            shocks,
+            weights,
+            offset,
+            unit: 1.0,
+            absorbed: absorbed.into(),
+            findings,
+        })
     }
 
-    /// A season that is too faint to be found in either series can still bias their slope. It then
-    /// stands out in their sum or their difference. Returns whether there was one.
-    fn add_shared_seasons(&mut self, equation: &Equation) -> bool {
-        let (mut both, rows) = ([equation.x.clone(), equation.noise()], self.design.rows());
-        both.iter_mut().for_each(|values| normalize(values, 1.0));
-        let bar = SHARED_SEASON + 2.0 * (rows as f64).ln();
-        let mut seasons = [1.0, -1.0]
-            .map(|sign| plain_seasons(self.design, &less_multiple(&both[0], sign, &both[1]), bar))
-            .concat();
-        seasons.sort_by(Terms::by_chain);
-        let before = total_count(&self.terms);
-        merge(&mut self.terms, &seasons, rows / 3);
-        total_count(&self.terms) > before
-    }
-
-    fn residual(&self, target: &Padded, noise: &Noise) -> Result<Padded> {
-        let shape = least_squares(self.design, &self.terms, target, noise, self.runtime)?;
-        Ok(shape.residual(self.design, target))
-    }
-
-    /// Generalised least squares under `noise`.
-    fn equation(&self, [x, y]: [&Padded; 2], noise: &Noise) -> Result<Equation> {
-        let shocks = |values| self.residual(values, noise).map(|r| noise.shocks(&r, self.design));
-        Ok(Equation::least_squares(shocks(x)?, shocks(y)?))
-    }
-
-    /// `rests` are the residuals of X and of the noise, on the filtered scale.
-    fn filtered(
+    /// For Y's values `ahead` steps `later`, which are known on the `kept` rows.
+    pub fn response(
         &self,
-        columns: [&Padded; 2],
-        rests: [&Padded; 2],
-        noises: [&Noise; 2],
-    ) -> Result<InShocks> {
-        let design = self.design;
-        let in_levels = (0..2).any(|side| is_endogenous(rests[side], noises[side], design));
-        let shocks = |columns: &[&Padded], noise: &Noise| {
-            let unfiltered = noise.with_filter(Filter::default());
-            let scale = if in_levels { &unfiltered } else { noise };
-            let one = |values| self.residual(values, scale).map(|rest| noise.shocks(&rest, design));
-            columns.iter().copied().map(one).collect()
+        ahead: usize,
+        (later, units): (&[f64], Units),
+        kept: &[usize],
+        setting: Setting<'_>,
+    ) -> Result<Partial> {
+        let (design, Absorbed { terms, leverages, .. }) = (&self.regression.design, &self.absorbed);
+        if kept.len() < terms + MIN_ROWS {
+            return Err(Error::TooFewRows { rows: kept.len(), needed: terms + MIN_ROWS });
+        }
+        let model = Model { design, terms: &self.terms, runtime: setting.runtime };
+        let on_all_rows = |values: &[f64]| {
+            let mut all = vec![0.0; design.rows()];
+            kept.iter().zip(values).for_each(|(&row, &value)| all[row] = value);
+            padded(all)
         };
-        InShocks::new(columns, noises, design.rows(), shocks, design)
+        // The other rows get the weight zero.
+        let present = Some(on_all_rows(&vec![1.0; kept.len()]).into());
+        let noise = Noise { by_time: present, ..Noise::default() };
+        let mut levels = model.equation([&self.columns[0], &on_all_rows(later)], &noise)?;
+        levels.undo_leak(&leverages[..ahead.min(leverages.len())], &design.segments);
+        let mut levels = levels.take(kept);
+        let noise = levels.noise();
+        let reweights = setting.standardize && root_mean_square(&noise) > own_rounding(units);
+        let weights = reweights.then(|| weights_in_time(&noise)).flatten();
+        if let Some(weights) = &weights {
+            levels = levels.times(weights);
+            levels.raise = raise_for_weights(&levels, weights);
+        }
+        Ok(Partial {
+            levels,
+            shocks: InShocks::default(),
+            weights,
+            offset: 0.0,
+            unit: 1.0,
+            absorbed: Arc::new(Absorbed { terms: *terms, ..Absorbed::default() }),
+            findings: self.findings.clone(),
+        })
     }
 }
 
-fn padded(values: Vec<f64>) -> Padded {
-    Padded::new(values.into_iter())
+/// For an equation that has its `weights` already.
+fn raise_for_weights(equation: &Equation, weights: &[f64]) -> f64 {
+    let plain = equation.times(&Vec::from_iter(weights.iter().map(|weight| weight.recip())));
+    plain.raise_for(equation.slope(), |noise| {
+        weights_in_time(noise).unwrap_or_else(|| weights.to_vec())
+    })
+}
+
+/// `rests` are the residuals of X and of the noise, fitted on the filtered scale.
+fn in_shocks(
+    model: &Model<'_>,
+    columns: [&Padded; 2],
+    rests: &[Padded; 2],
+    noises: &[Noise; 2],
+) -> Result<InShocks> {
+    let design = model.design;
+    let in_levels =
+        rests.iter().zip(noises).any(|(rest, noise)| is_endogenous(rest, noise, design));
+    let shocks = |columns: &[&Padded], noise: &Noise| {
+        let unfiltered = noise.with_filter(Filter::default());
+        let scale = if in_levels { &unfiltered } else { noise };
+        let one = |values| model.residual(values, scale).map(|rest| noise.shocks(&rest, design));
+        columns.iter().copied().map(one).collect()
+    };
+    InShocks::new(columns, noises.each_ref(), design.rows(), shocks, design)
 }
