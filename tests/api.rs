@@ -200,3 +200,23 @@ fn a_sentinel_is_refused_by_input_and_row() {
         assert!(matches!(error, Error::Wild { input: i, row: 70, column: 1, .. } if i == input));
     }
 }
+
+#[test]
+fn a_panel_has_a_slope_responses_and_a_date() {
+    let [x, mut y] = [7, 8].map(|seed| noise(seed, 2000, 1).remove_axis(Axis(1)));
+    (0..2000).for_each(|row| y[row] += if row % 100 < 40 { 1.0 } else { 3.0 } * x[row]);
+    let entity = Array1::from_iter((0..2000).map(|row| row / 100));
+    let given = || Given { entity: Some(entity.view()), ..Given::default() };
+    let (x, y, options) = (x.view(), y.view(), Options::default());
+
+    let change = dgcm::stability_test(x, y, given(), None, &options).unwrap().stability.change;
+    assert_eq!((change.kind, change.dates[0].step), (dgcm::ChangeKind::Break, 40));
+    assert!((change.difference.value - 2.0).abs() < 0.2);
+    let responses = dgcm::estimate_responses(x, y, given(), &[0, 1], &options).unwrap();
+    assert!((responses[0].value - 2.2).abs() < 0.3 && responses[1].value.abs() < 0.3);
+
+    let error = dgcm::estimate_responses(x, y, given(), &[usize::MAX], &options).unwrap_err();
+    assert!(matches!(error, Error::TooFewRows { .. }));
+    let error = dgcm::stability_test(x, y, given(), Some(100), &options).unwrap_err();
+    assert!(matches!(error, Error::InvalidOption { name: "at", .. }));
+}

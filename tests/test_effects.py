@@ -1,12 +1,14 @@
 """Slopes, curves, responses and changes."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 from sklearn.linear_model import LinearRegression
 
 import dgcm
@@ -82,15 +84,20 @@ def test_a_slope_that_differs_in_rough_times_is_averaged_evenly(rng):
     assert result.slope == pytest.approx(0.5, abs=0.12)
 
 
-def test_a_slow_response_has_its_level_slope_and_its_short_run(rng):
-    from scipy.signal import lfilter
+def following(rng, rows, kept):
+    """Y closes a share of its gap to a random walk in each row, so their levels' slope is 1."""
+    x = ar(rng, rows + 100, 1.0)
+    y = lfilter([1], [1, -kept], (1 - kept) * x + rng.standard_normal(rows + 100))
+    return dgcm.estimate_effect(x[100:], y[100:], **FEW)
 
-    x = ar(rng, 3000, 1.0)
-    y = lfilter([1], [1, -0.8], 0.2 * x + rng.standard_normal(3000))
-    result = dgcm.estimate_effect(x[100:], y[100:])
-    assert result.slope == pytest.approx(1, abs=0.1)
-    assert result.short_run.slope < 0.8
-    assert "Short run" in str(result)
+
+def test_a_slow_response_has_the_slope_of_its_levels(rng):
+    assert following(rng, 3000, 0.8).slope == pytest.approx(1, abs=0.1)
+    results = [following(rng, 1000, 0.95) for _ in range(40)]
+    assert (apart := [result for result in results if result.short_run])
+    for result in apart:
+        assert result.short_run.slope < result.slope
+        assert "Short run" in str(result)
 
 
 @pytest.mark.parametrize("change", ["drift", "wave"])
@@ -216,7 +223,7 @@ def test_awkward_data_gets_finite_numbers_or_a_clear_error(seed, rows, units, na
         result = dgcm.stability_test(x, y, at=rows // units // 2 if named else None, **where, **FEW)
         responses = dgcm.estimate_effect(x, y, horizons=1, **where, **FEW).to_pandas()
     except ValueError as error:
-        assert any(word in str(error) for word in ("'x'", "'y'", "rows", "x moves", "units"))  # noqa: PT017
+        assert re.search("'[xy]|rows|x moves|units", str(error))  # noqa: PT017
         return
     slopes = np.vstack([numbers(result), responses[["slope", "low", "high"]]])
     assert np.isfinite(slopes).all()

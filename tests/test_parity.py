@@ -44,3 +44,17 @@ def test_it_agrees_on_panels(rng):
         result = dgcm.independence_test("x", "y", "z", data=data, entity="unit", time="t")
         columns = [data.x, data.y, data.z]
         assert from_the_crate(columns, "cusum", data.t.nunique()) == figures(result)
+
+
+def test_it_agrees_on_effects(rng):
+    panel = confounded(rng, 12, 40)
+    series = [
+        [part for part in SCENARIOS[name](rng, 400) if part is not None]
+        for name in ("random_walks", "interaction")
+    ]
+    for data, length in (series[0], ""), (series[1], ""), ([panel.x, panel.y, panel.z], 40):
+        data, entity = [np.asarray(part) for part in data], np.arange(480) // 40 if length else None
+        result = dgcm.stability_test(*data, entity=entity)
+        later = dgcm.estimate_effect(*data, horizons=[2], entity=entity)
+        expected = [*result.effect.confidence_interval, result.pvalue, *later.confidence_interval]
+        assert from_the_crate(data, "effects", length) == pytest.approx(expected, rel=1e-6)

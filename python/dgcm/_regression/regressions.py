@@ -132,6 +132,8 @@ class Regressions:
 
         @data_errors_as_untestable()
         def fit(horizon: int, own: Sample) -> SlopeFit:
+            if _is_constant(own.y[0].values):
+                raise constant_error(own.y[0])
             later = np.full(rows, np.nan)
             later[own.rows] = self._learn(self._learners[1], own, own.y[0])
             later = later[sample.rows]

@@ -25,6 +25,8 @@ const PENALTY: f64 = 3.0;
 const LOCAL: f64 = 3.0;
 /// A local line needs its information spread this much, beside that of a kernel's half.
 const LEAST_SPREAD: f64 = 0.02;
+/// And it needs this share of all the information.
+const LEAST_MASS: f64 = 1e-4;
 
 impl Estimator {
     /// The slope at the first and last step, and at up to a hundred between.
@@ -62,7 +64,10 @@ impl Scores {
         // The curve took about one degree of freedom for each reach, and one more.
         let left = (degrees - 1.5 * (0.75 * steps / reach + 1.0)).max(0.5 * degrees);
         let (errors, raise) = (
-            as_student(critical.critical_value(), left * (LOCAL * reach / steps).min(1.0)),
+            as_student(
+                critical.critical_value(),
+                (left * (LOCAL * reach / steps).min(1.0)).max(3.0),
+            ),
             (degrees / left).sqrt(),
         );
         let point = |(step, line)| {
@@ -112,7 +117,8 @@ fn local_line(totals: &Totals, step: f64, reach: f64) -> Contrast {
         let weight = |(run, away): (_, f64)| {
             (run, (1.0 - away * away) * (second - first * away) / determinant)
         };
-        (mass > 0.0 && determinant > LEAST_SPREAD * mass * mass)
+        (mass > LEAST_MASS * totals.information[whole.end]
+            && determinant > LEAST_SPREAD * mass * mass)
             .then(|| Contrast(near.into_iter().map(weight).collect()))
     };
     let found = reaches.take_while(|&reach| reach <= longest).find_map(line);

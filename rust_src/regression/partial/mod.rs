@@ -15,11 +15,13 @@ pub(crate) use self::equation::Equation;
 pub(crate) use self::responses::Responses;
 use self::series::Series;
 pub(crate) use self::shocks::{Filtered, InShocks};
+use super::determined::own_rounding;
 use super::finding::Finding;
 use super::panel::{Columns, Setting, partial_of_panel};
 use super::residual::Absorbed;
 use crate::data::{Units, shrink_spikes};
 use crate::error::{Error, Input, Result};
+use crate::math::sums::root_mean_square;
 
 /// The equations are in standard units, and their `y` is already less `offset` times X.
 pub(crate) struct Partial {
@@ -45,7 +47,12 @@ impl Partial {
         partial.in_units(units)
     }
 
-    fn in_units(self, [x, y]: [Units; 2]) -> Result<Self> {
+    fn in_units(mut self, [x, y]: [Units; 2]) -> Result<Self> {
+        // Rounding errors have structure too, which must not pass for a change.
+        if root_mean_square(&self.levels.noise()) <= own_rounding(y) {
+            self.offset += self.levels.slope();
+            self.levels.y.fill(0.0);
+        }
         let unit = y.original_difference(1.0) / x.original_difference(1.0);
         if (1e-290..1e290).contains(&unit.abs()) {
             Ok(Self { unit, ..self })
