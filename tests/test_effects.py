@@ -94,7 +94,8 @@ def following(rng, rows, kept):
 def test_a_slow_response_has_the_slope_of_its_levels(rng):
     assert following(rng, 3000, 0.8).slope == pytest.approx(1, abs=0.1)
     results = [following(rng, 1000, 0.95) for _ in range(40)]
-    assert (apart := [result for result in results if result.short_run])
+    apart = [result for result in results if result.short_run]
+    assert apart
     for result in apart:
         assert result.short_run.slope < result.slope
         assert "Short run" in str(result)

@@ -1,6 +1,5 @@
 //! One equation of a slope, row by row, and the slope over all rows.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::choice::Estimator;
@@ -80,10 +79,11 @@ impl Scores {
         Ok(scores.in_own_units(0.0, error, student_quantile(options.alpha, variance.degrees)))
     }
 
-    /// Less each unit's own slope, which is no change even if the units come and go.
-    pub fn within_units(&self) -> Cow<'_, Self> {
+    /// Those for a test of change. Weights and lags were chosen for the overall slope, and add only
+    /// to its error. A unit's own slope is no change, even if the units come and go.
+    pub fn for_contrasts(&self) -> Self {
         let Some(panel) = self.panel().filter(|panel| panel.usual_length() >= LONG_UNIT) else {
-            return Cow::Borrowed(self);
+            return Self { raise: 1.0, ..self.clone() };
         };
         let mut noise = self.noise.clone();
         for rows in &panel.units {
@@ -91,8 +91,8 @@ impl Scores {
             let slope = dot(instrument, own) / dot(instrument, instrument).max(f64::MIN_POSITIVE);
             own.iter_mut().zip(instrument).for_each(|(value, h)| *value -= slope * h);
         }
-        let raise = self.raise * (1.0 + panel.units.len() as f64 / noise.len() as f64);
-        Cow::Owned(Self { noise, raise, ..self.clone() })
+        let raise = 1.0 + panel.units.len() as f64 / noise.len() as f64;
+        Self { noise, raise, ..self.clone() }
     }
 
     /// With the variance about the model that left this `noise`, and its degrees of freedom.

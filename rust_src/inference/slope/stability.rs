@@ -51,7 +51,7 @@ struct Verdict {
 impl Estimator {
     /// Against any change, or against a break `at` one step.
     pub fn stability(&self, at: Option<usize>, options: &Options) -> Result<Stability> {
-        let scores = self.for_changes().within_units();
+        let scores = self.for_changes().for_contrasts();
         let Verdict { statistic, pvalue, critical_value, kind, dates } = match at {
             Some(at) => {
                 let expected =

@@ -21,7 +21,10 @@ use super::panel::{Columns, Setting, partial_of_panel};
 use super::residual::Absorbed;
 use crate::data::{Units, shrink_spikes};
 use crate::error::{Error, Input, Result};
-use crate::math::sums::root_mean_square;
+use crate::math::sums::{dot, root_mean_square};
+
+/// The correlation with X below which an instrument is given up.
+const USELESS: f64 = 0.02;
 
 /// The equations are in standard units, and their `y` is already less `offset` times X.
 pub(crate) struct Partial {
@@ -47,7 +50,14 @@ impl Partial {
         partial.in_units(units)
     }
 
+    /// Also settles the cases in which the levels leave nothing to solve.
     fn in_units(mut self, [x, y]: [Units; 2]) -> Result<Self> {
+        // Weights, or the leak of a long horizon, can leave an instrument that says nothing of X.
+        let Equation { instrument, x: regressor, .. } = &mut self.levels;
+        let most = (dot(instrument, instrument) * dot(regressor, regressor)).sqrt();
+        if dot(instrument, regressor) <= USELESS * most {
+            instrument.clone_from(regressor);
+        }
         // Rounding errors have structure too, which must not pass for a change.
         if root_mean_square(&self.levels.noise()) <= own_rounding(y) {
             self.offset += self.levels.slope();
