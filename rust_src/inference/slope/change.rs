@@ -5,11 +5,13 @@ use std::ops::Range;
 use super::outcome::{ChangeKind, Date};
 use super::totals::{Totals, over};
 use crate::inference::bootstrap::Contrast;
+use crate::limits::MIN_ROWS;
 use crate::math::sums::argmax;
 
-/// A regime holds at least this share of the rows, and this many unless that is over a quarter.
-const SHORTEST: (f64, f64) = (0.048, 10.0);
-/// It also holds this share of the information.
+/// The scan tries regimes of this share of the rows or more. Where that is few rows, which could
+/// show nothing, it asks for this many, up to this larger share.
+const SHORTEST: (f64, f64, f64) = (0.048, 25.0, 0.15);
+/// A regime holds this share of the information.
 const LEAST_SHARE: f64 = 0.01;
 /// A date may move this many blocks from the edge at which the scan found it.
 const REFINED: usize = 3;
@@ -27,7 +29,7 @@ impl Shape {
     /// Every one that the rows can show.
     pub fn all(totals: &Totals) -> Vec<Self> {
         let (count, rows) = (totals.count(), totals.rows[totals.count()]);
-        let least = (SHORTEST.0 * rows).max(SHORTEST.1.min(rows / 4.0));
+        let least = SHORTEST.1.clamp(SHORTEST.0 * rows, SHORTEST.2 * rows).max(fewest_rows(totals));
         let runs = (1..count).flat_map(|start| (start + 1..=count).map(move |end| start..end));
         let runs = Vec::from_iter(runs.filter(|run| has_room(totals, run, least)));
         let drifts = runs.iter().any(|run| run.end == count);
@@ -73,6 +75,11 @@ impl Shape {
     }
 }
 
+/// In any regime, once its dates are refined.
+fn fewest_rows(totals: &Totals) -> f64 {
+    (MIN_ROWS as f64).min(totals.rows[totals.count()] / 4.0)
+}
+
 /// Whether each regime that `run` makes has enough information, and at `least` this many rows.
 pub(super) fn has_room(totals: &Totals, run: &Range<usize>, least: f64) -> bool {
     let roomy =
@@ -90,7 +97,7 @@ fn gain(totals: &Totals, run: &Range<usize>) -> f64 {
 
 /// A `run` of `blocks` as one of `steps`, with each end moved to where it fits best.
 pub(super) fn refined(run: &Range<usize>, blocks: &Totals, steps: &Totals) -> Range<usize> {
-    let least = SHORTEST.1.min(steps.rows[steps.count()] / 4.0);
+    let least = fewest_rows(steps);
     let best = |edge: usize, moved: &dyn Fn(usize) -> Range<usize>| {
         let first = blocks.steps[edge.saturating_sub(REFINED)];
         let runs = (first..=blocks.steps[blocks.count().min(edge + REFINED)]).map(moved);

@@ -14,9 +14,11 @@ use crate::inference::window::Window;
 use crate::math::sums::{dot, prefix_sums, sum, window_sums};
 use crate::regression::Residual;
 
-/// A window of L among n rows misses this many times L / n of the variance: the mean that the
-/// slope took out, and the memory that outlasts a window of the automatic length.
+/// A window of L among n rows misses this many times L / n of a level's variance: one for the mean
+/// that the slope took out, and the rest for the memory that outlasts it.
 const MISSED: f64 = 2.0;
+/// A test of change guards against rare events only where that adds more than this factor.
+const SPARSE: f64 = 1.08;
 /// An interval also tries this multiple of the window, for a memory that only some rows have.
 const LONGER: usize = 3;
 /// The noise's size is averaged over this share of the steps on each side, and this many rows.
@@ -63,8 +65,14 @@ impl Variance {
         let window = options.window.choose(&moments, &moments.coordinates, runtime)?;
         let products = Vec::from_iter(instrument.iter().zip(noise).map(|(h, noise)| h * noise));
         let plain = long_run(&products, window).max(NONE);
-        let correction = plain_corrections(&moments, true)[0].of(plain / moments.unit.powi(2));
-        let missed = |window: usize| 1.0 + MISSED * (window - 1) as f64 / rows;
+        let [bare, guarded] = [false, true]
+            .map(|sparse| plain_corrections(&moments, sparse)[0].of(plain / moments.unit.powi(2)));
+        // The test of a change is partly normalised by its own scores, which steadies it.
+        let (share, steadiness, correction) = match purpose {
+            Purpose::Level => (MISSED, 1.0, guarded),
+            Purpose::Change => (1.0, 2.0, bare.max(guarded / SPARSE)),
+        };
+        let missed = |window: usize| 1.0 + share * (window - 1) as f64 / rows;
         let mut missed_share = missed(window);
         if matches!(purpose, Purpose::Level) && options.window == Window::Auto {
             let longer = (LONGER * window).min(noise.len() / 4).max(window);
@@ -72,8 +80,10 @@ impl Variance {
         }
 
         // Each part is a multiple of `plain`, with its degrees of freedom.
-        let mut parts =
-            vec![(correction * missed_share * scores.raise, 1.5 * rows / window as f64)];
+        let mut parts = vec![(
+            correction * missed_share * scores.raise,
+            steadiness * 1.5 * rows / window as f64,
+        )];
         if let Some(panel) = scores.panel() {
             let known = parts[0].0 * plain;
             let excesses = [
@@ -89,7 +99,7 @@ impl Variance {
         // Satterthwaite's approximation.
         let doubt: f64 =
             parts.iter().map(|(part, degrees)| (part / factor).powi(2) / degrees).sum();
-        let by_step = shares(scores, noise, &products, window).map(|share| share * factor * plain);
+        let by_step = shares(scores, noise, window).map(|share| share * factor * plain);
         Ok(Self { by_step: by_step.collect(), degrees: doubt.recip() })
     }
 }
@@ -131,15 +141,10 @@ fn within_units(
 /// Each step's share of the variance, as a blend of three views. The squared scores keep a lone
 /// spike from passing for a change, their window sums follow a memory that changes, and the
 /// instrument's size times that of the noise nearby steadies both.
-fn shares(
-    scores: &Scores,
-    noise: &[f64],
-    products: &[f64],
-    window: usize,
-) -> impl Iterator<Item = f64> {
+fn shares(scores: &Scores, noise: &[f64], window: usize) -> impl Iterator<Item = f64> {
     let squared = |values: &[f64]| scores.by_step(values.iter().map(|value| value * value));
-    let own = scores.instrument.iter().zip(&scores.noise).map(|(h, noise)| (h * noise).powi(2));
-    let padded = [&vec![0.0; window / 2], products, &vec![0.0; (window - 1) / 2]].concat();
+    let own = Vec::from_iter(scores.instrument.iter().zip(&scores.noise).map(|(h, e)| h * e));
+    let padded = [&vec![0.0; window / 2], &own[..], &vec![0.0; (window - 1) / 2]].concat();
     let counts = prefix_sums(scores.by_step(noise.iter().map(|_| 1.0)).into_iter());
     let (sizes, steps) = (prefix_sums(squared(noise).into_iter()), counts.len() - 1);
     let reach = ((NEARBY.0 * steps as f64) as usize).max(NEARBY.1 * steps / noise.len());
@@ -147,7 +152,7 @@ fn shares(
         let (start, end) = (step.saturating_sub(reach), steps.min(step + reach + 1));
         size * (sizes[end] - sizes[start]) / (counts[end] - counts[start])
     });
-    let views = [scores.by_step(own), squared(&window_sums(&padded, window)), expected.collect()];
+    let views = [squared(&own), squared(&window_sums(&padded, window)), expected.collect()];
     let totals = views.each_ref().map(|view| sum(view).max(NONE));
     let mixed = |step: usize| {
         (0..3).map(|view| VIEWS[view] * views[view][step] / totals[view]).sum::<f64>()
