@@ -141,7 +141,10 @@ class Dataset:
         try:
             _core.check_size(len(series.values), (1, 1, max(len(codes) - 1, 0)), 1)
         except _core.LimitError as error:
-            message = f"{series.name!r} has {len(codes)} categories, too many: {error}"
+            message = (
+                f"{series.name!r} has {len(codes)} categories, too many: {error}. The default "
+                "regression takes any number of them as one column of numeric codes"
+            )
             raise UntestableError(message) from error
         return [
             Series(
