@@ -1,5 +1,8 @@
 """Redraws the figures of the docs that need no real data."""
 
+import contextlib
+import re
+
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot
@@ -26,6 +29,15 @@ def graph() -> None:
     data, _ = drifting_network(np.random.default_rng(0), 1000, 8)
     found = dgcm.discover(pd.DataFrame(data, columns=list("ABCDEFGH")), max_lag=3)
     found.plot().savefig(FIGURES / "graph.png", dpi=80)
+
+
+def okun() -> None:
+    """The tutorial saves it."""
+    code = re.findall(
+        r"```python\n(.*?)```", (FIGURES.parent / "tutorial.md").read_text(), re.DOTALL
+    )
+    with contextlib.chdir(FIGURES):
+        exec("\n".join(code), {})
 
 
 def new_axes() -> Axes:
@@ -68,5 +80,6 @@ def monitor() -> None:
 if __name__ == "__main__":
     episodes()
     graph()
+    okun()
     pairs()
     monitor()

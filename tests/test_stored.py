@@ -172,3 +172,12 @@ def test_the_pickle_made_at_the_first_release_still_works():
         )
     assert stored["selector"].get_support().tolist() == [True, False]
     assert stored["monitor"].update(x, y, z).n_obs == 2 * len(x)
+
+
+def test_stored_effects_keep_their_numbers_and_dates():
+    objects, numbers = pickle.loads(stored_bytes("effects-4"))
+    for name, one in objects.items():
+        np.testing.assert_array_equal(one.to_pandas().select_dtypes("float"), numbers[name])
+        assert one.plot().axes[0].has_data()
+    assert objects["stability"].change_time == stored_objects.frame().index[100]
+    assert isinstance(objects["granger table"].result(0), dgcm.GrangerResult)

@@ -14,7 +14,7 @@ from dgcm._aliases import Array, Floats
 from dgcm._plots.style import BAND, FAINT, INK, LITERAL, POSITIVE, canvas, legend_above, tidy
 
 # The view reaches at most this many usual half-widths of the band beyond the slopes.
-_FURTHEST = 4
+_FURTHEST = 6
 
 
 class Band(NamedTuple):

@@ -13,7 +13,7 @@ use crate::inference::options::Options;
 const BLOCKS: usize = 100;
 /// The kernel reaches at most this share of the steps, over the fourth root of the rows. That is
 /// less than would estimate best, so the bias stays small beside the band.
-const WIDEST: f64 = 1.0;
+const WIDEST: f64 = 0.75;
 /// If the curve bends clearly, it reaches this share of what would estimate best.
 const UNDERSMOOTH: f64 = 0.55;
 /// It reaches at least this many blocks, and this many rows.
@@ -21,8 +21,9 @@ const NARROWEST: (f64, f64) = (1.6, 12.0);
 const GRID_RATIO: f64 = 1.3;
 /// What a degree of freedom costs; above Mallows' 2, so that chance seldom narrows the kernel.
 const PENALTY: f64 = 3.0;
-/// A point's variance rests on the rows within about this many reaches.
-const LOCAL: f64 = 3.0;
+/// A point's variance is taken to rest on the rows within this many reaches. That is fewer than it
+/// does, which also allows for the choice of the reach and the bias that remains.
+const LOCAL: f64 = 1.0;
 /// A local line needs its information spread this much, beside that of a kernel's half.
 const LEAST_SPREAD: f64 = 0.02;
 /// And it needs this share of all the information.
