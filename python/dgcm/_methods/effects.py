@@ -65,8 +65,9 @@ def estimate_effect(
     --------
     >>> import numpy as np
     >>> x, noise = np.random.default_rng(0).standard_normal((2, 1000)).cumsum(axis=1)
-    >>> round(estimate_effect(x, 2 * x + noise).slope, 1)
-    2.0
+    >>> low, high = estimate_effect(x, 2 * x + noise).confidence_interval
+    >>> 1.8 < low < high < 2.2
+    True
     """
     settings = checked_settings(
         regressor=regressor,
