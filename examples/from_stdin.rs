@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let options = Options { seed, ..Options::default() };
     let units = length.map(|length| Array1::from_shape_fn(rows, |row| row / length.max(1)));
-    let given = Given { entity: units.as_ref().map(Array1::view), ..z.into() };
+    let given = Given { entity: units.as_ref().map(|units| units.view()), ..z.into() };
     if statistic == "effects" {
         let [x, y] = [0, 1].map(|column| data.column(column));
         let report = stability_test(x, y, given.clone(), None, &options)?;
