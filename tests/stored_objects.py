@@ -83,6 +83,7 @@ def build():
         "row": table[0],
         "graph": graph,
         "link": graph.links[0],
+        "candidate": graph.candidates[0],
         "sieve": dgcm.Sieve().fit(features(), y),
         "constant sieve": dgcm.Sieve().fit(features(), np.ones(300)),
         "published": dgcm.PublishedSieve().fit(features(), y),

@@ -8,6 +8,7 @@ from causallearn.search.ConstraintBased.CDNOD import cdnod
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
 from matplotlib import pyplot
+from scipy.signal import lfilter
 from tigramite import plotting
 from tigramite.data_processing import DataFrame
 from tigramite.lpcmci import LPCMCI
@@ -32,7 +33,7 @@ def lagged(rng):
     [
         lambda frame: PCMCI(frame, DGCM()).run_pcmci(tau_max=1, pc_alpha=None, alpha_level=0.002),
         lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=0.002),
-        lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=[0.001, 0.002]),
+        lambda frame: PCMCI(frame, DGCM()).run_pcmciplus(tau_max=1, pc_alpha=None),
         lambda frame: LPCMCI(frame, DGCM()).run_lpcmci(tau_max=1, pc_alpha=0.002),
     ],
 )
@@ -88,9 +89,39 @@ def test_pc_and_fci_find_a_collider_under_a_shared_trend(collider):
     np.testing.assert_array_equal(graph.graph, [[0, 0, 2], [0, 0, 2], [1, 1, 0]])
 
 
-@pytest.mark.parametrize("context", [np.arange(600.0), np.arange(600) // 200])
+@pytest.mark.parametrize(
+    "context",
+    [np.arange(600.0), np.arange(600) // 200, np.arange(600) % 12, -(np.arange(600) ** 2)],
+)
 def test_what_cannot_be_right_in_causal_learn_is_refused(collider, context):
     with pytest.raises(ValueError, match="regresses time away"):
         cdnod(collider, context[:, None], indep_test=register(), show_progress=False)
+    with pytest.raises(ValueError, match="regresses time away"):
+        cdnod(collider, context[:, None], indep_test=register(), mvcdnod=True)
+    with pytest.raises(ValueError, match="Fisher's z"):
+        pc(collider, indep_test=register(), mvpc=True)
     with pytest.raises(ValueError, match="cache_path"):
         pc(collider, indep_test=register(), cache_path="cache.json")
+
+
+def test_pc_takes_a_policy_dummy_in_the_last_column(rng):
+    data = np.c_[rng.standard_normal((600, 3)), np.arange(600) >= 300]
+    data[:, 1] += data[:, 0]
+    assert pc(data, indep_test=register(), show_progress=False).G.graph[0, 1]
+
+
+def test_tigramite_keeps_a_link_beside_a_noiseless_component(rng):
+    x, noise, z = rng.standard_normal((3, 500, 1))
+    assert DGCM().run_test_raw(np.c_[x, 2 * z], x + noise, z)[1] < 1e-6
+
+
+def test_tigramite_sees_a_path_between_persistent_series_and_keeps_its_level(rng):
+    def rejects(slope):
+        x, shocks = rng.standard_normal((2, 400))
+        y = lfilter([1], [1, -0.95], shocks + slope * np.roll(x, 1))
+        test = DGCM(n_resamples=199)
+        test.set_dataframe(DataFrame(np.c_[lfilter([1], [1, -0.95], x), y]))
+        return test.run_test([(0, -1)], [(1, 0)], tau_max=1)[1] <= 0.05
+
+    assert sum(rejects(0.25) for _ in range(20)) >= 17
+    assert sum(rejects(0) for _ in range(60)) <= 8

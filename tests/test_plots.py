@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
 from matplotlib.text import Text
+from scipy.spatial.distance import pdist
 
 import dgcm
 from scenarios.processes import ar_pair
@@ -128,3 +130,22 @@ def test_the_band_of_the_local_correlation_covers_it(rng):
         band = axes.collections[0].get_paths()[0]
         covered.append(band.contains_points([(time, 0.5) for time in range(5, 600, 10)]).mean())
     assert 0.88 < np.mean(covered) < 0.995
+
+
+def test_a_graph_and_its_candidates_are_drawn_on_the_users_axes(frame):
+    graph = dgcm.discover(frame, max_lag=1)
+    for draw in graph.plot, graph.plot_candidates:
+        figure = Figure()
+        assert draw(ax=figure.subplots()) is figure
+        assert HOSTILE[1] in rendered_text(figure)
+    assert sum(len(dots.get_offsets()) for dots in figure.axes[0].collections) == 3 + 6
+
+
+def test_arrowheads_into_one_of_thirty_series_stay_apart(rng):
+    data = rng.standard_normal((1000, 30))
+    data[1:, 0] += 0.5 * data[:-1, 1:13].sum(axis=1)
+    axes = Figure().subplots()
+    dgcm.discover(data, max_lag=1, alpha=0.001).plot(ax=axes)
+    heads = np.array([patch.get_xy()[:3] for patch in axes.findobj(Polygon)])
+    assert len(heads) == 12
+    assert pdist(heads.mean(axis=1)).min() > pdist(heads[0]).max()

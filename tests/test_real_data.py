@@ -81,3 +81,12 @@ def test_the_stock_application(real_data):
     assert rejected["sp500", "ftse100", "hang_seng"]
     assert rejected["sp500", "ftse100", "nikkei225"]
     assert not rejected["sp500", "hang_seng", "ftse100"]
+
+
+def test_the_danube_gives_a_sparse_graph_that_holds_the_river(real_data):
+    folder = real_data / "graphs" / "danube"
+    river = {frozenset(pair) for pair in pd.read_csv(folder / "2007.truth.csv").to_numpy()[:, :2]}
+    links = dgcm.discover(pd.read_csv(folder / "2007.csv"), max_lag=2).links
+    pairs = {frozenset((k.source, k.target)) for k in links if k.source != k.target}
+    assert len(pairs) <= 50
+    assert len(pairs & river) >= 12

@@ -112,11 +112,17 @@ def test_progress_shows_only_when_asked_for_or_long_and_watched(
     assert "18/18" in screen.getvalue() if shown else not screen.getvalue()
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [({"window": 100}, "window"), ({"regressor": dgcm.Sieve(breaks=[100])}, "breaks")],
-)
-def test_an_option_that_a_short_row_cannot_take_costs_only_that_row(frame, options, cause):
+def test_a_known_break_before_a_late_column_is_no_fault(frame):
+    frame.loc[:200, "d"] = np.nan
+    table = dgcm.independence_table(frame, regressor=dgcm.Sieve(breaks=[100]))
+    assert table.to_pandas().pvalue.notna().all()
+    assert not dgcm.discover(frame, max_lag=1, regressor=dgcm.Sieve(breaks=[100])).skipped
+    with pytest.raises(ValueError, match="breaks must lie"):
+        dgcm.independence_table(frame, regressor=dgcm.Sieve(breaks=[10_000]))
+
+
+def test_an_option_that_a_short_row_cannot_take_costs_only_that_row(frame):
+    options, cause = {"window": 100}, "window"
     frame.loc[:200, "d"] = np.nan
     table = dgcm.independence_table(frame, [("a", "b"), ("a", "d")], **options)
     assert table[0].error is None

@@ -19,7 +19,7 @@ from dgcm._methods.result_table import ResultTable, Row
 from dgcm._methods.table import granger_table, independence_table
 from dgcm._results.effect import EffectResult, Response, SlopeCurve
 from dgcm._results.granger import GrangerResult
-from dgcm._results.graph import Graph, Link
+from dgcm._results.graph import Candidate, Graph, Link
 from dgcm._results.independence import Episode, IndependenceResult, Pair, Unit
 from dgcm._results.stability import Regime, StabilityResult
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dgcm._regression.sieve_estimator import Sieve
 
 __all__ = [
+    "Candidate",
     "ConditionalSelector",
     "EffectResult",
     "Episode",

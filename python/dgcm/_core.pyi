@@ -241,6 +241,7 @@ class Moments:
         pairs: Sequence[tuple[int, int]] | None = None,
         *,
         unpredictable: bool = False,
+        no_path: bool = False,
         ranked_lags: Sequence[int] | None = None,
     ) -> Moments: ...
     def test(self, options: Options, runtime: Runtime) -> Outcome: ...

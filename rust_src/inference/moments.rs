@@ -21,6 +21,9 @@ pub(crate) enum Null {
     /// They are uncorrelated at the same time, whatever they do at other lags.
     #[default]
     SameTime,
+    /// No shock of X so far reaches Y's, though the products may have memory.
+    #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "only an adapter asks it"))]
+    NoPath,
     /// Nothing in the past foretells Y's, and X's is in the past.
     Unpredictable {
         /// The lag of each column of X, if the shorter ones are to count for more.
@@ -93,13 +96,15 @@ impl Moments {
         };
         let coordinates = pairs.iter().enumerate().map(plain).collect();
         let uncorrelated = matches!(null, Null::Unpredictable { .. });
+        let every_lag = !matches!(null, Null::SameTime);
         Self { series, pairs, coordinates, unit, absorbed, uncorrelated }
-            .with_short_runs(&shocks, runtime)
+            .with_short_runs(&shocks, every_lag, runtime)
     }
 
     fn with_short_runs(
         mut self,
         shocks: &[Option<Arc<Shocks>>],
+        every_lag: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
         let own = |column: usize| shocks[column].as_ref()?.values.as_ref();
@@ -111,7 +116,7 @@ impl Moments {
                 ShortRun::worth_testing(
                     values,
                     sides.into(),
-                    self.uncorrelated,
+                    every_lag,
                     1.0,
                     self.absorbed.panel.as_deref(),
                 )

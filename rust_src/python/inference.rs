@@ -71,18 +71,23 @@ pub(super) struct Moments {
 #[pymethods]
 impl Moments {
     #[new]
-    #[pyo3(signature = (x, y, pairs=None, *, unpredictable=false, ranked_lags=None))]
+    #[pyo3(signature = (x, y, pairs=None, *, unpredictable=false, no_path=false, ranked_lags=None))]
     fn new(
         x: Vec<Bound<'_, Residual>>,
         y: Vec<Bound<'_, Residual>>,
         pairs: Option<Vec<(usize, usize)>>,
         unpredictable: bool,
+        no_path: bool,
         ranked_lags: Option<Vec<usize>>,
     ) -> Self {
         Self {
             sides: [x, y].map(|side| side.iter().map(|r| Arc::clone(&r.get().0)).collect()),
             pairs,
-            null: if unpredictable { Null::Unpredictable { ranked_lags } } else { Null::SameTime },
+            null: match (unpredictable, no_path) {
+                (true, _) => Null::Unpredictable { ranked_lags },
+                (_, true) => Null::NoPath,
+                _ => Null::SameTime,
+            },
         }
     }
 

@@ -123,12 +123,23 @@ def joined(labels: Sequence[Any]) -> Any:
     return first.append([one.tz_convert(zoned) for one in others] if zoned else others)
 
 
-def in_order_of(leader: Any, holder: Any) -> Any:
-    """`holder` in the order of the leader's index, if both have one with the same labels."""
-    if not (has_index(leader) and has_index(holder) and len(leader) == len(holder)):
-        return holder
-    matched = holder.index.is_unique and leader.index.isin(holder.index).all()
-    return holder.loc[leader.index] if matched else holder
+def without_dates(holder: Any) -> tuple[Any, Any]:
+    """A frame with zeros in place of its columns of dates, and the first of those, or None."""
+    if not hasattr(holder, "columns"):
+        return holder, None
+    dated = {i: one for i, one in enumerate(Source(holder, "X").columns) if one.holds_dates}
+    if not dated:
+        return holder, None
+    if has_index(holder):
+        holder = holder.copy()
+        for position in dated:
+            holder.isetitem(position, 0.0)
+    else:
+        import narwhals
+
+        zeros = {str(one.key): narwhals.lit(0.0) for one in dated.values()}
+        holder = _wrapped(holder).with_columns(**zeros).to_native()
+    return holder, dated[min(dated)].part
 
 
 def column_names(holder: Any, one_row: bool) -> tuple[str, ...] | None:

@@ -60,11 +60,17 @@ def read_keys(source: Source, time: Any, entity: Any) -> Keys:
     return Keys(source, stamps, units, names, [*timing, *naming])
 
 
-def time_and_entity(holder: Any, entity: Any) -> tuple[Any, Any]:
-    """What `time=` and `entity=` are for the bare values of a table that may have an index."""
+def time_and_entity(holder: Any, entity: Any, dates: Any = None) -> tuple[Any, Any]:
+    """What `time=` and `entity=` are for the bare values of a table that may have an index.
+
+    `dates` is its column of dates, which gives the times unless the index holds dates too.
+    """
     if not has_index(holder):
-        return None, entity
-    keys = read_keys(Source(holder, "X"), None, entity)
+        return dates, entity
+    source = Source(holder, "X")
+    keys = read_keys(
+        source, None if any(one.holds_dates for one in source.levels) else dates, entity
+    )
     return keys.time and keys.time.given, None if keys.units is None else keys.names[keys.units]
 
 

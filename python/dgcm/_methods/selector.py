@@ -12,44 +12,39 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dgcm._aliases import (
+    Array,
     Bools,
     Correction,
     Entities,
     Features,
-    Floats,
     Regressors,
     Seed,
     Statistic,
     Window,
 )
 from dgcm._checks import checked_float, checks_keywords
-from dgcm._data.dataset import Dataset
-from dgcm._data.frames import in_order_of
+from dgcm._data.frames import without_dates
 from dgcm._data.keys import time_and_entity
 from dgcm._data.names import distinct_names
 from dgcm._data.reader import Reader
-from dgcm._data.sample import Hypothesis, Variable
 from dgcm._errors import UntestableError
-from dgcm._methods.stepwise import choose_columns
+from dgcm._methods.forward import select_forwards
 from dgcm._storage import Stored
 from dgcm._testing.corrections import DEFAULT_CORRECTION, adjust, checked_correction
 from dgcm._testing.settings import DEFAULT, checked_settings
 from dgcm._testing.tester import Tester, Untestable
 
 MAX_FEATURES = 2000
-_MOST_GIVEN = 25
-_ROWS_PER_GIVEN = 10
-# The squared t-statistic that earns a place among the given columns, when not all fit.
-_RELEVANT = 4.0
-_GAPPY = 0.2
+_NOTHING = "nothing_selected"
 
 
 class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Keeps the columns that still inform the target given the other columns and time.
+    """Keeps the columns that inform the target beyond time and the other kept columns.
 
-    Rows must be in time order, or have a date index. Columns that only share the target's trend
-    or season are dropped. With more than 25 other columns, or one for every 10 rows, a column is
-    tested given those that best predict it or the target.
+    Rows must be in time order, or have dates in the index or a column; `y` pairs with them by
+    position. Columns that only share the target's trend or season are dropped. Columns enter one
+    at a time, so a few of many correlated ones are kept, with any that the data cannot tell from
+    them. Among up to 8 columns, each must inform the target given all the others.
 
     Parameters
     ----------
@@ -64,7 +59,8 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
     Attributes
     ----------
     pvalues_, adjusted_pvalues_ : ndarray
-        One for each column; 1 for a column that could not be tested.
+        One for each column; 1 for a column that could not be tested. Among more than 8, a column
+        that entered has the p-value that it entered with.
     untested_ : dict
         The reason for each such column, by position.
     """
@@ -113,21 +109,7 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
             )
         tester = self._tester(X, y, entity)
         target = self.n_features_in_
-        found = tester.innovations(dict.fromkeys(range(target + 1), ()), "Detrending")
-        outcomes: dict[int, Any] = {
-            j: one for j, one in found.items() if isinstance(one, Untestable)
-        }
-        anomalies = {
-            j: np.nan_to_num(one) for j, one in found.items() if not isinstance(one, Untestable)
-        }
-        if target in outcomes:
-            outcomes = dict.fromkeys(range(target), outcomes[target])
-        else:
-            hypotheses = _hypotheses(tester.dataset, anomalies, self.copy_correlation)
-            outcomes.update(
-                zip(anomalies, tester.map(Tester.summary, hypotheses, "Testing"), strict=False)
-            )
-
+        outcomes = select_forwards(tester, target, self.copy_correlation, method)
         self.untested_ = {
             j: one.reason for j, one in sorted(outcomes.items()) if isinstance(one, Untestable)
         }
@@ -135,7 +117,7 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         if not tested:
             warnings.warn(f"no column could be tested: {self.untested_[0]}", stacklevel=2)
         self.pvalues_, self.adjusted_pvalues_ = np.ones(target), np.ones(target)
-        self.pvalues_[tested] = [outcomes[j].pvalue for j in tested]
+        self.pvalues_[tested] = [outcomes[j] for j in tested]
         self.adjusted_pvalues_[tested] = adjust(self.pvalues_[tested], method)
         return self
 
@@ -145,19 +127,16 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         settings = checked_settings(
             **{k: v for k, v in self.get_params(deep=False).items() if k not in own}
         )
+        numbers, dates = without_dates(X)
         values, target = validate_data(
-            self,
-            X,
-            in_order_of(X, y),
-            dtype=np.float64,
-            y_numeric=True,
-            ensure_all_finite="allow-nan",
+            self, numbers, y, dtype=np.float64, y_numeric=True, ensure_all_finite="allow-nan"
         )
         if values.shape[1] > MAX_FEATURES:
             raise ValueError(f"X has {values.shape[1]} columns, past the limit of {MAX_FEATURES}")
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
         names = distinct_names(names)
-        reader = Reader(dict(zip(names, values.T, strict=True)), *time_and_entity(X, entity))
+        time, entity = time_and_entity(X, entity, dates)
+        reader = Reader(dict(zip(names, values.T, strict=True)), time, entity)
         reader.variables(list(names), "X")
         reader.variables(np.asarray(target, dtype=np.float64), "y")
         dataset = reader.dataset()
@@ -166,6 +145,23 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
             if fault := column.problem or column.wild:
                 raise UntestableError(fault)
         return Tester(dataset, settings, self.n_jobs)
+
+    def transform(self, X: ArrayLike) -> Any:
+        """The kept columns. If there are none, one column of zeros, so that the next step of a
+        pipeline can still fit its constant."""
+        numbers, _ = without_dates(X)
+        if self.get_support().any():
+            return super().transform(numbers)
+        warnings.warn("No features were selected, so one column of zeros stands in", stacklevel=2)
+        values = validate_data(
+            self, numbers, dtype=None, ensure_all_finite="allow-nan", reset=False
+        )
+        return np.zeros_like(values[:, :1])
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The names of what `transform` returns."""
+        names = super().get_feature_names_out(input_features)
+        return np.asarray(names if len(names) else [_NOTHING], dtype=object)
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -177,42 +173,3 @@ class ConditionalSelector(Stored, SelectorMixin, BaseEstimator):  # type: ignore
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _hypotheses(
-    dataset: Dataset, anomalies: dict[int, Floats], copy_correlation: float
-) -> list[Hypothesis]:
-    """One for each column of `anomalies` but the last, which is the target."""
-    variables, values = [Variable(j) for j in anomalies], np.array(list(anomalies.values()))
-    gram, (target, rows) = values @ values.T, (len(values) - 1, values.shape[1])
-    raw = np.array([dataset.columns[j].values for j in anomalies])[:target]
-    copies = gram**2 >= copy_correlation**2 * np.outer(gram.diagonal(), gram.diagonal())
-    copies = copies[:target, :target] | _in_one_identity(raw)
-    # A gappy column costs every test that is given it its rows, so it has to earn that.
-    gappy = np.isnan(raw).mean(axis=1) > _GAPPY
-    most = max(2, min(_MOST_GIVEN, rows // _ROWS_PER_GIVEN))
-    hypotheses = []
-    for column in range(target):
-        others = [other for other in range(target) if other != column and not copies[column, other]]
-        given = [other for other in others if not gappy[other]]
-        if len(given) > most or len(given) < len(others):
-            bars = np.full(len(gram), np.inf)
-            bars[others] = _RELEVANT * (1 + 2 * gappy[others])
-            chosen = choose_columns(gram, target, rows, bars, 2 * most // 3)
-            chosen = choose_columns(gram, column, rows, 2 * bars, most - len(chosen), chosen)
-            given = chosen if len(given) > most else list({*given, *chosen})
-        z = tuple(variables[other] for other in sorted(given))
-        hypotheses.append(Hypothesis((variables[column],), (variables[target],), z))
-    return hypotheses
-
-
-def _in_one_identity(raw: Floats) -> Bools:
-    """Which columns determine each other exactly, like a full set of one-hot indicators."""
-    complete = raw[:, ~np.isnan(raw).any(axis=0)]
-    if complete.shape[1] < 2 * len(raw) or not len(raw):
-        return np.zeros((len(raw), len(raw)), dtype=bool)
-    centred = complete - complete.mean(axis=1, keepdims=True)
-    centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1e-300)
-    sizes, directions = np.linalg.eigh(centred @ centred.T)
-    null = directions[:, sizes < 1e-12 * sizes[-1]]
-    return np.asarray(np.abs(null @ null.T) > 1e-6)

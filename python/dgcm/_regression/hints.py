@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,12 +20,21 @@ from dgcm._data.stamps import read_stamps, show
 class Hinted:
     """Marks the default regression, so that it is recognised without importing scikit-learn."""
 
-    periods: Any
-    breaks: Any
-    search: Any
-    holidays: Any
-    # Further parts of the sieve to switch off, for benches/ablation.py.
+    periods: Any = None
+    breaks: Any = None
+    search: Any = True
+    holidays: Any = None
+    # Further parts of the sieve to switch off, for discovery and benches/ablation.py.
     _without: Sequence[str] = ()
+
+
+def without(regressor: Any, parts: Sequence[str]) -> Any:
+    """The default regression or a sieve, with these parts switched off; a learner as it is."""
+    if not isinstance(regressor, Hinted | None):
+        return regressor
+    leaner = copy.copy(regressor or Hinted())
+    leaner._without = (*leaner._without, *parts)
+    return leaner
 
 
 def listed(values: Any) -> list[Any]:
@@ -35,11 +46,16 @@ def listed(values: Any) -> list[Any]:
 
 
 def specification(
-    hints: Sequence[Hinted], clock: Clock, for_test: bool = True, without: Sequence[str] = ()
+    hints: Sequence[Hinted],
+    clock: Clock,
+    for_test: bool = True,
+    without: Sequence[str] = (),
+    whole: Clock | None = None,
 ) -> _core.Specification:
     """What the sieves of X and Y were told. They share their terms.
 
-    A test fits more terms than would predict best.
+    A test fits more terms than would predict best. If the rows are part of a `whole`, a break may
+    lie outside them, where it changes nothing.
     """
     for one in hints:
         if not isinstance(one.search, bool | np.bool_):
@@ -47,7 +63,7 @@ def specification(
     fixed = any(not one.search for one in hints)
     return _core.Specification(
         periods=[checked_float("periods", p) for one in hints for p in listed(one.periods)],
-        breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock)],
+        breaks=[tick for one in hints for tick in _break_ticks(one.breaks, clock, whole or clock)],
         without=[
             *(part for one in hints for part in one._without),
             *without,
@@ -70,11 +86,15 @@ def holidays(hints: Sequence[Hinted], clock: Clock) -> Array | None:
     return np.unique(stamps.labels.astype("datetime64[D]"))
 
 
-def _break_ticks(breaks: Any, clock: Clock) -> list[float]:
-    """The tick of the first row at or after each break."""
+def _break_ticks(breaks: Any, clock: Clock, whole: Clock) -> list[float]:
+    """The tick of the first row at or after each break that falls within the rows."""
     if not (times := listed(breaks)):
         return []
-    return [float(tick) for tick in clock.distinct().ticks[first_steps("breaks", times, clock)]]
+    clock, starts = clock.distinct(), whole.distinct().labels[first_steps("breaks", times, whole)]
+    inside = (clock.labels[0] < starts) & (starts <= clock.labels[-1])
+    if not (times := list(itertools.compress(times, inside))):
+        return []
+    return [float(tick) for tick in clock.ticks[first_steps("breaks", times, clock)]]
 
 
 def first_steps(name: str, times: Sequence[Any], clock: Clock) -> Array:

@@ -62,9 +62,15 @@ class Regressions:
     """Regresses samples of one dataset, and shares the work between those with the same Z."""
 
     def __init__(
-        self, regressors: Sequence[Regressor | None], standardize: bool, seed: int, budget: Budget
+        self,
+        regressors: Sequence[Regressor | None],
+        standardize: bool,
+        seed: int,
+        budget: Budget,
+        clock: Clock,
     ) -> None:
-        """`regressors` are those of X and of Y."""
+        """`regressors` are those of X and of Y, and `clock` is the dataset's."""
+        self._clock = clock
         candidates: Sequence[object] = regressors
         self._hints = [one for one in candidates if isinstance(one, Hinted)]
         self._learners = [None if isinstance(one, Hinted) else one for one in regressors]
@@ -153,7 +159,7 @@ class Regressions:
             side_by_side(columns + [series.values for series in sample.z], sample.n_obs),
             [series.steps_back for series in pair + sample.z],
             _timeline(clock, calendar),
-            specification(self._hints, clock),
+            specification(self._hints, clock, whole=self._clock),
             self._standardize,
         )
         return problem, calendar
@@ -173,7 +179,7 @@ class Regressions:
             len(sample.y),
             _timeline(clock, self._calendar(clock), clock.run_starts()),
             least,
-            specification(self._hints, clock),
+            specification(self._hints, clock, whole=self._clock),
             self._budget.runtime,
         )
 
@@ -213,7 +219,7 @@ class Regressions:
             sample.z_matrix(),
             lags + [series.steps_back for series in sample.z],
             _timeline(clock, calendar),
-            specification(self._hints, clock),
+            specification(self._hints, clock, whole=self._clock),
             standardize,
             self._budget.runtime,
         )
@@ -223,7 +229,7 @@ class Regressions:
         self, sample: Sample, standardize: bool
     ) -> tuple[_core.Regression, Calendar | None]:
         z, clock = sample.z_matrix(), sample.clock
-        calendar, told = self._calendar(clock), specification(self._hints, clock)
+        calendar, told = self._calendar(clock), specification(self._hints, clock, whole=self._clock)
         return _prepare(z, clock, calendar, told, standardize, self._budget.runtime), calendar
 
     def _learn(self, learner: Regressor | None, sample: Sample, series: Series) -> Floats:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from dgcm._aliases import Array
 from dgcm._data.exports import PandasFrame, to_pandas
 from dgcm._results.display import CORRECTIONS, Rows, Summarised, percent
 from dgcm._results.independence import IndependenceResult
@@ -16,21 +19,50 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_FIELDS = "lag", "directed", "strength", "pvalue", "adjusted_pvalue", "required"
+_FIELDS = "lag", "directed", "strength", "pvalue", "adjusted_pvalue", "required", "form"
+
+
+@dataclass(frozen=True)
+class Candidate(Stored):
+    """A link that was considered, whether or not it was reported. A same-time pair comes once.
+
+    Attributes
+    ----------
+    strength, pvalue
+        The partial correlation given the target's other parents, and its unadjusted p-value.
+    tested
+        Whether these come from the test. Otherwise the search set the link aside, and they come
+        from its least squares.
+    """
+
+    _kind = "Candidate"
+
+    source: Hashable
+    target: Hashable
+    lag: int
+    strength: float
+    pvalue: float
+    tested: bool
 
 
 @dataclass(frozen=True)
 class Link(Stored):
-    """`source`, `lag` rows earlier, informs `target` given the parents of both.
+    """`source`, `lag` rows earlier, informs `target` given the other parents of `target`.
 
     Attributes
     ----------
     strength
-        The signed average partial correlation of the strongest pair in `result`.
+        The signed average partial correlation, in the link's `form`.
+    pvalue, adjusted_pvalue
+        That of `result`; and adjusted for all links and forms that were searched.
     required
         Whether the link is here because it was asked for, whatever its p-value.
     result
         The test of this link, which can be plotted.
+    oriented
+        Whether this is a same-time link whose direction was found or given.
+    form
+        How the source acts most clearly: "linear", "size", "curve", "bump", "drift" or "product".
     """
 
     _kind = "Link"
@@ -43,11 +75,13 @@ class Link(Stored):
     adjusted_pvalue: float
     required: bool
     result: IndependenceResult = field(repr=False, compare=False)
+    oriented: bool = False
+    form: str = "linear"
 
     @property
     def directed(self) -> bool:
-        """False for a same-time link, whose two ends are interchangeable."""
-        return self.lag > 0
+        """False for a same-time link whose two ends are interchangeable."""
+        return self.lag > 0 or self.oriented
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +94,8 @@ class Graph(Summarised, Stored):
         The series that were searched.
     skipped
         The reason for each series, or ``(source, target, lag)``, that could not be tested.
+    candidates
+        A `Candidate` for every link that was considered.
     """
 
     _kind = "Graph"
@@ -70,13 +106,16 @@ class Graph(Summarised, Stored):
     max_lag: int
     alpha: float
     correction: str
+    candidates: tuple[Candidate, ...] = ()
 
-    def to_pandas(self) -> PandasFrame:
-        """A frame with one row for each link."""
+    def to_pandas(self, candidates: bool = False) -> PandasFrame:
+        """A frame with one row for each link, or for each of the `candidates`."""
+        if candidates:
+            return to_pandas(self.candidates, [one.name for one in fields(Candidate)])
         return to_pandas(self.links, ("source", "target", *_FIELDS))
 
     def to_networkx(self) -> networkx.MultiDiGraph:
-        """A `MultiDiGraph` whose edges are keyed by lag; a same-time link goes both ways."""
+        """A `MultiDiGraph` whose edges are keyed by lag; an undirected link goes both ways."""
         import networkx
 
         graph = networkx.MultiDiGraph()
@@ -88,6 +127,26 @@ class Graph(Summarised, Stored):
                 graph.add_edge(link.target, link.source, key=link.lag, **attributes)
         return graph
 
+    def to_tigramite(self) -> dict[str, Array]:
+        """The arrays `graph`, `val_matrix` and `p_matrix`, as tigramite's searches return them.
+
+        Each is indexed by source, target and lag, with the series in the order of `series`.
+        """
+        place = {name: number for number, name in enumerate(self.series)}
+        shape = len(place), len(place), self.max_lag + 1
+        marks, strengths, pvalues = np.full(shape, "", "<U3"), np.zeros(shape), np.ones(shape)
+        every: list[Candidate | Link] = [*self.candidates, *self.links]
+        for one in every:
+            i, j = place[one.source], place[one.target]
+            for cell in [(i, j, one.lag)] if one.lag else [(i, j, 0), (j, i, 0)]:
+                strengths[cell], pvalues[cell] = one.strength, one.pvalue
+        for link in self.links:
+            i, j = place[link.source], place[link.target]
+            marks[i, j, link.lag] = "-->" if link.directed else "o-o"
+            if not link.lag:
+                marks[j, i, 0] = "<--" if link.directed else "o-o"
+        return {"graph": marks, "val_matrix": strengths, "p_matrix": pvalues}
+
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draws the links between different series, labelled with their lags."""
         from dgcm._plots.graph import Edge, plot_graph
@@ -95,11 +154,28 @@ class Graph(Summarised, Stored):
         edges = [Edge(k.source, k.target, k.lag, k.directed, k.strength) for k in self.links]
         return plot_graph(self.series, edges, ax)
 
+    def plot_candidates(self, ax: Axes | None = None) -> Figure:
+        """Draws the strength of every link between different series against its lag."""
+        from dgcm._plots.candidates import Point, plot_candidates
+
+        reported = {(link.source, link.target, link.lag): link for link in self.links}
+        points = []
+        # A graph that an earlier version stored has its links, and no candidates.
+        every: Sequence[Candidate | Link] = self.candidates or self.links
+        for one in every:
+            if one.source != one.target:
+                link = reported.get((one.source, one.target, one.lag))
+                mark = "→" if link and link.directed else "–"
+                label = f"{one.source} {mark} {one.target}" if link else None
+                points.append(Point(one.lag, one.strength, label))
+        return plot_candidates(points, self.max_lag, ax)
+
     def _summary(self) -> tuple[str, Rows, Sequence[str], Sequence[str]]:
         def cells(link: Link) -> tuple[str, ...]:
             ends = str(link.source), "->" if link.directed else "--", str(link.target)
             adjusted = f"{link.adjusted_pvalue:.3g}" + " (required)" * link.required
-            return *ends, str(link.lag), f"{link.strength:+.2f}", f"{link.pvalue:.3g}", adjusted
+            strength = f"{link.strength:+.2f}" + f" ({link.form})" * (link.form != "linear")
+            return *ends, str(link.lag), strength, f"{link.pvalue:.3g}", adjusted
 
         own = sum(link.source == link.target for link in self.links)
         title = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import NamedTuple, TypeVar
 
@@ -59,12 +59,21 @@ class Summary(NamedTuple):
         )
 
 
+class Anomaly(NamedTuple):
+    """A column less its trend and seasons, and its local scale. Both lie on the dataset's rows,
+    with NaN where it has no value."""
+
+    values: Floats
+    scale: Floats
+
+
 class Null(Enum):
     """What a hypothesis says of the residuals of X and Y."""
 
     SAME_TIME = "they are uncorrelated at the same time"
     GRANGER = "nothing in the past foretells Y's, and X is in the past"
     GRANGER_RANKED = "likewise, and short lags count for more"
+    NO_PATH = "no shock of X so far reaches Y's, though the products may have memory"
 
 
 class Tester:
@@ -96,7 +105,7 @@ class Tester:
         self._budget = budget or Budget(thread_count(n_jobs))
         self._options = settings.for_core()
         self._regressions = Regressions(
-            settings.regressors, settings.standardize, settings.seed, self._budget
+            settings.regressors, settings.standardize, settings.seed, self._budget, dataset.clock
         )
         self._pasts: dict[tuple[Hypothesis, int], _core.Past] = {}
 
@@ -150,21 +159,18 @@ class Tester:
             self._pasts[key] = self._regressions.past(sample, least)
         return self._pasts[key]
 
-    def test_if_noisy(self, hypothesis: Hypothesis) -> IndependenceResult | None:
+    def test_if_noisy(
+        self, hypothesis: Hypothesis, null: Null = Null.SAME_TIME
+    ) -> IndependenceResult | None:
         """For another library's search, to which None means independent: what Z determines is
         independent of everything given Z."""
         try:
-            return self.test(hypothesis)
+            return self.test(hypothesis, null)
         except NoNoiseError:
             return None
 
     def summary(self, hypothesis: Hypothesis) -> Summary:
         return Summary.of(self.test(hypothesis))
-
-    def pvalue_of_innovations(self, hypothesis: Hypothesis) -> float:
-        """For a dataset of `innovations`, which are tested as they are."""
-        residuals = given_residuals(self.dataset.sample(hypothesis), standardize=False)
-        return self._outcome(linear_products(residuals)).pvalue
 
     def fit_of_y(self, hypothesis: Hypothesis) -> _core.Fit:
         """The sieve's fit of Y alone, in its own units."""
@@ -198,28 +204,32 @@ class Tester:
             raise _core.OptionError(refusals[0])
         return outcomes
 
-    def innovations(
-        self, given: Mapping[int, Sequence[Variable]], label: str, whole: bool = True
-    ) -> dict[int, Floats | Untestable]:
-        """Each column's standardised sieve residual on its `given` and time, laid back on the
-        dataset's rows, with NaN where it has none."""
+    def anomalies(self, columns: Sequence[int]) -> dict[int, Anomaly | Untestable]:
+        """What the sieve leaves of each column given time alone."""
         x, y = (one if isinstance(one, Hinted) else None for one in self.settings.regressors)
         settings = dataclasses.replace(self.settings, standardize=True, regressors=(x, y))
-        jobs = [Hypothesis((Variable(column),), (), tuple(z)) for column, z in given.items()]
-        outcomes = self.variant(self.dataset, settings).map(Tester._innovation, jobs, label, whole)
-        return dict(zip(given, outcomes, strict=True))
+        jobs = [Hypothesis((Variable(column),), ()) for column in columns]
+        outcomes = self.variant(self.dataset, settings).map(Tester._anomaly, jobs, "Detrending")
+        return dict(zip(columns, outcomes, strict=True))
 
-    def _innovation(self, hypothesis: Hypothesis) -> Floats:
+    def _anomaly(self, hypothesis: Hypothesis) -> Anomaly:
         sample = self.dataset.sample(hypothesis)
-        series = np.full(len(self.dataset.clock.ticks), np.nan)
-        series[sample.rows] = self._regressions.residuals(sample).x[0].values
-        return series
+        residual = self._regressions.residuals(sample).x[0]
+        if self.settings.window != "auto":
+            # A window that this column cannot take is refused, even if no test comes to need it.
+            self._outcome(Products([residual], [residual], [0], [0]))
+        both = np.full((2, len(self.dataset.clock.ticks)), np.nan)
+        both[:, sample.rows] = (
+            residual.unscaled,
+            residual.with_values(np.ones(sample.n_obs)).unscaled,
+        )
+        return Anomaly(*both)
 
     def _test(
         self, sample: Sample, regress: bool, null: Null = Null.SAME_TIME
     ) -> IndependenceResult:
         # In a Granger test, the effect may well be a late copy of the cause.
-        if regress and null is Null.SAME_TIME:
+        if regress and null in (Null.SAME_TIME, Null.NO_PATH):
             check_distinct(sample)
         if regress:
             residuals = self._regressions.residuals(sample)
@@ -233,19 +243,20 @@ class Tester:
             products = linear_products(residuals)
             lags = [max(sample.x[column].variable.lag, 1) for column in products.x_columns]
             ranked_lags = lags if null is Null.GRANGER_RANKED else None
-            outcome = self._outcome(products, null is not Null.SAME_TIME, ranked_lags)
+            outcome = self._outcome(products, null, ranked_lags)
         return describe(sample, self.settings, residuals, products, outcome)
 
     @data_errors_as_untestable()
     def _outcome(
-        self, products: Products, unpredictable: bool = False, ranked_lags: list[int] | None = None
+        self, products: Products, null: Null = Null.SAME_TIME, ranked_lags: list[int] | None = None
     ) -> _core.Outcome:
         """Steps 3 to 10."""
         moments = _core.Moments(
             products.x,
             products.y,
             products.pairs(),
-            unpredictable=unpredictable,
+            unpredictable=null in (Null.GRANGER, Null.GRANGER_RANKED),
+            no_path=null is Null.NO_PATH,
             ranked_lags=ranked_lags,
         )
         return moments.test(*self.core)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-import numpy as np
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
 from dgcm._aliases import Floats
@@ -18,6 +18,17 @@ from dgcm._testing.tester import Tester
 
 __all__ = ["register"]
 
+_NO_CONTEXT = (
+    "CD-NOD is not supported: it tests each series against a context in time, and dgcm regresses "
+    "time away. Use PC or FCI without that column"
+)
+_NO_CORRECTION = (
+    "mvpc=True is not supported: it ends on Fisher's z, whatever test was asked for. Leave it out; "
+    "dgcm drops the rows that each test lacks"
+)
+# By the function of causal-learn that makes the test.
+_REFUSED = {"cdnod_alg": _NO_CONTEXT, "mvcdnod_alg": _NO_CONTEXT, "mvpc_alg": _NO_CORRECTION}
+
 
 @takes_options
 def register(name: str = "dgcm", *, n_jobs: int | None = None, **options: Unpack[Options]) -> str:
@@ -25,6 +36,7 @@ def register(name: str = "dgcm", *, n_jobs: int | None = None, **options: Unpack
 
     Rows must be in time order. `options` are those of `dgcm.independence_test`.
 
+    >>> import numpy as np
     >>> from causallearn.search.ConstraintBased.PC import pc
     >>> data = np.random.default_rng(0).standard_normal((200, 3))
     >>> graph = pc(data, indep_test=register(), show_progress=False)
@@ -49,6 +61,7 @@ class _Test(Stored, CIT_Base):  # type: ignore[misc]
                 "data, so it can return another data set's p-values"
             )
         check_keywords(self.method, options, ["n_jobs", *Options.__annotations__])
+        _refuse_search()
         super().__init__(data)
         self._options = self.defaults | options
         rest = dict(self._options)
@@ -73,11 +86,6 @@ class _Test(Stored, CIT_Base):  # type: ignore[misc]
         )
         x, y = sorted((int(X), int(Y)))
         if (x, y, given) not in self._pvalues:
-            if y == self.num_features - 1 and _is_clock(self._tester.dataset.columns[y].values):
-                raise ValueError(
-                    "the last column is a time index, as CD-NOD adds; dgcm regresses time away, "
-                    "so it cannot test time itself. Use PC or FCI without that column"
-                )
             hypothesis = Hypothesis((Variable(x),), (Variable(y),), tuple(map(Variable, given)))
             result = self._tester.test_if_noisy(hypothesis)
             self._pvalues[x, y, given] = result.pvalue if result else 1.0
@@ -89,8 +97,12 @@ def _rebuild(*state: Any) -> Stored:
     return restore(_Test._kind, 1, state)
 
 
-def _is_clock(values: Floats) -> bool:
-    """Whether `values` count rows or number consecutive regimes."""
-    steps = np.diff(values)
-    rises = steps[steps != 0]
-    return bool(len(rises) and rises.min() > 0 and np.allclose(rises, rises[0]))
+def _refuse_search() -> None:
+    """Causal-learn tells a test nothing of the search, and a context column can hold any values, so
+    only the caller shows which it is."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_globals.get("__name__", "").startswith("causallearn.search."):
+            if reason := _REFUSED.get(frame.f_code.co_name):
+                raise ValueError(reason)
+            return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import itertools
 import math
 from dataclasses import replace
 from typing import Any, Unpack
@@ -18,7 +19,7 @@ from dgcm._data.sample import Hypothesis
 from dgcm._results.independence import IndependenceResult
 from dgcm._storage import Plain, Stored
 from dgcm._testing.settings import Options, Settings, checked_settings, takes_options
-from dgcm._testing.tester import Tester
+from dgcm._testing.tester import Null, Tester
 
 __all__ = ["DGCM"]
 
@@ -29,10 +30,8 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
     """A conditional independence test for tigramite. Each row keeps its true time, and several
     data sets are the units of a panel.
 
-    Its `val` is the sum of the residual products over the stretch where that is largest, as a
-    share of what perfect correlation would give. For a steady link that is the partial
-    correlation, and it does not cancel when a link changes sign. Between persistent series it is
-    the correlation that their shocks imply.
+    Its `val` is the partial correlation. For a clear link that cancels over time, it is the part of
+    that which comes from the strongest stretch.
 
     Parameters
     ----------
@@ -48,6 +47,8 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
     dataframe: Any
     # With several data sets: that of each row, and the lag of each column.
     _panel: tuple[Array, list[int]] | None = None
+    # Whether X and Y are nodes of different series in a graph, and X is not the later.
+    _in_graph = False
 
     @takes_options
     def __init__(
@@ -76,6 +77,8 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
                 "tigramite's bootstrap is not supported: it scrambles time, which dgcm regresses on"
             )
         arrays, whole = super()._get_array(*args, **kwargs), self.dataframe
+        pairs = itertools.product(*arrays[2][:2])
+        self._in_graph = all(i != j and x_lag <= y_lag for (i, x_lag), (j, y_lag) in pairs)
         if len(whole.values) == 1:
             (self._rows,), self._panel = whole.use_indices_dataset_dict.values(), None
             return arrays
@@ -103,13 +106,17 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
     def run_test_raw(self, *args: Any, **kwargs: Any) -> Any:
         """Takes the rows as consecutive times."""
-        self._rows = self._panel = None
+        self._rows, self._panel, self._in_graph = None, None, False
         return super().run_test_raw(*args, **kwargs)
 
     def get_dependence_measure(self, array: Floats, xyz: Array, data_type: Any = None) -> float:
         """Runs the test, and keeps its p-value for `get_analytic_significance`."""
         tester, hypothesis = self._question(array, xyz)
-        result = tester.test_if_noisy(hypothesis)
+        # Tigramite's searches take independence to mean that no path links the two. The shocks of
+        # persistent series show one far better than their levels do.
+        result = tester.test_if_noisy(
+            hypothesis, Null.NO_PATH if self._in_graph else Null.SAME_TIME
+        )
         self._pvalue = result.pvalue if result else 1.0
         return _strength(result) if result else 0.0
 
@@ -117,7 +124,10 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
         return self._pvalue
 
     def get_model_selection_criterion(self, j: int, parents: Nodes, tau_max: int = 0) -> float:
-        """Akaike's criterion for the sieve regression of series `j` on `parents`."""
+        """Schwarz's criterion for the sieve regression of series `j` on `parents`.
+
+        Akaike's would prefer any link with a p-value below 0.16, and so the loosest `pc_alpha`.
+        """
         array, xyz, *_ = self._get_array(X=[(j, 0)], Y=[(j, 0)], Z=parents, tau_max=tau_max)
         tester, hypothesis = self._question(array, xyz)
         fit, rows = tester.fit_of_y(hypothesis), array.shape[1]
@@ -126,7 +136,7 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
             for one in fit.residuals
             if one != _core.NoNoise.CONSTANT
         )
-        return sum((2 * rows * math.log(size) + 2 * fit.terms for size in sizes), 0.0)
+        return sum((2 * rows * math.log(size) + math.log(rows) * fit.terms for size in sizes), 0.0)
 
     def _question(self, array: Floats, xyz: Array) -> tuple[Tester, Hypothesis]:
         units, lags = self._panel or (None, [])
@@ -149,9 +159,12 @@ class DGCM(Stored, CondIndTest):  # type: ignore[misc]
 
 def _strength(result: IndependenceResult) -> float:
     pair = result.pairs[0]
-    if pair.kind != "linear" or pair.from_shocks or result.units:
+    if pair.kind != "linear" or result.units:
         return pair.correlation
     x, y = result.x_residuals[:, pair.columns[0]], result.y_residuals[:, pair.columns[1]]
     x, y = x / np.abs(x).max(), y / np.abs(y).max()
     sums = np.concatenate([[0], np.cumsum(x * y)]) / math.sqrt(np.sum(x * x) * np.sum(y * y))
-    return math.copysign(np.ptp(sums), sums.argmax() - sums.argmin())
+    low, high = pair.confidence_interval
+    if result.reject and low < 0 < high:
+        return math.copysign(np.ptp(sums), sums.argmax() - sums.argmin())
+    return float(sums[-1])
