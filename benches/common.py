@@ -64,7 +64,5 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], digits: in
     print()
 
 
-def link_scores(found: set[Any], true: set[Any]) -> tuple[float, float, float]:
-    """Precision, recall and F1."""
-    hits = len(found & true)
-    return hits / max(len(found), 1), hits / len(true), 2 * hits / (len(found) + len(true))
+def f1_score(found: set[Any], true: set[Any]) -> float:
+    return 2 * len(found & true) / (len(found) + len(true))

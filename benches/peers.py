@@ -1,6 +1,6 @@
 """The tests and searches that dgcm is compared with."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -62,20 +62,40 @@ def rcit(x: Floats, y: Floats, z: Floats | None) -> float:
     return CIT(table, "rcit")(0, 1, list(range(2, table.shape[1])))
 
 
-def pcmci_links(data: Floats, max_lag: int, test: Any = None) -> set[tuple[int, int, int]]:
-    """PCMCI+ with partial correlation unless another `test` is given; same-time links once."""
+class Found(NamedTuple):
+    """(source, target, lag) between different series, with an undirected link both ways; and the
+    size of every candidate's strength, by the same three."""
+
+    links: set[tuple[int, int, int]]
+    strengths: Floats
+
+
+def _from_tigramite(found: dict[str, Any]) -> Found:
+    links = np.argwhere(~np.isin(found["graph"], ["", "<--"])).tolist()
+    return Found({(i, j, lag) for i, j, lag in links if i != j}, np.abs(found["val_matrix"]))
+
+
+def dgcm_graph(data: Any, max_lag: int) -> Found:
+    return _from_tigramite(dgcm.discover(data, max_lag=max_lag).to_tigramite())
+
+
+def pcmci_graph(data: Floats, max_lag: int, test: Any = None) -> Found:
+    """PCMCI+ with partial correlation, unless another `test` is given."""
     from tigramite.data_processing import DataFrame
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
-    found = PCMCI(DataFrame(data), test or ParCorr()).run_pcmciplus(tau_max=max_lag, pc_alpha=0.01)
-    links = np.argwhere(found["graph"] != "").tolist()
-    return {(i, j, lag) for i, j, lag in links if i < j or (i > j and lag)}
+    search = PCMCI(DataFrame(data), test or ParCorr())
+    return _from_tigramite(search.run_pcmciplus(tau_max=max_lag, pc_alpha=0.01))
 
 
-def dgcm_links(data: Floats, max_lag: int) -> set[tuple[int, int, int]]:
-    links = dgcm.discover(data, max_lag=max_lag).links
-    return {(k.source, k.target, k.lag) for k in links if k.source != k.target}
+def varlingam_graph(data: Floats, max_lag: int) -> Found:
+    """causal-learn's VARLiNGAM on standardised series, pruned by its adaptive lasso."""
+    from causallearn.search.FCMBased.lingam import VARLiNGAM
+
+    model = VARLiNGAM(lags=max_lag, criterion=None, prune=True).fit(stats.zscore(data))
+    slopes = np.abs(model.adjacency_matrices_).transpose(2, 1, 0)
+    return Found({(i, j, lag) for i, j, lag in np.argwhere(slopes).tolist() if i != j}, slopes)
 
 
 def numpy_bootstrap(factors: Floats, draws: int) -> Floats:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 import dgcm
 import peers
-from common import FIGURES, averages, link_scores, print_table, run_sections
+from common import FIGURES, averages, print_table, run_sections
 from scenarios.processes import Floats
 
 
@@ -88,29 +88,5 @@ def indices(arguments: Namespace) -> None:
     result.plot().savefig(FIGURES / "indices_scan.png", dpi=100)
 
 
-def danube(arguments: Namespace) -> None:
-    """The main river, and the last gauge of each tributary."""
-    downstream = load(arguments, "danube_network").flows_to.dropna()
-    downstream = downstream[downstream.str.startswith("donau")]
-    flow = np.log(load(arguments, "danube_discharge").loc["2007":, ["donau_01", *downstream.index]])
-    print(f"{flow.shape[1]} gauges, {len(flow)} days\n")
-    number = {name: position for position, name in enumerate(flow.columns)}
-    tree = {(number[source], number[target]) for source, target in downstream.items()}
-    rows = []
-    for name, method in {"dgcm": peers.dgcm_links, "PCMCI+": peers.pcmci_links}.items():
-        links = method(flow.to_numpy(), 2)
-        lagged = {(i, j) for i, j, lag in links if lag}
-        for kind, found, true in (
-            ("lagged, with direction", lagged, tree),
-            (
-                "any, without direction",
-                {frozenset(link[:2]) for link in links},
-                set(map(frozenset, tree)),
-            ),
-        ):
-            rows.append([name, kind, len(found), *link_scores(found, true)])
-    print_table(["method", "links", "found", "precision", "recall", "F1"], rows, digits=2)
-
-
 if __name__ == "__main__":
-    run_sections(__doc__, [levels, indices, danube])
+    run_sections(__doc__, [levels, indices])

@@ -159,7 +159,7 @@ def entry_points(n: int) -> Iterator[tuple[str, Callable[[], Any]]]:
     yield "the same as 18 calls", lambda: [dgcm.independence_test(*h, data=frame) for h in singles]
     network = drifting_network(np.random.default_rng(n), n, 5, 2)[0]
     yield "discover, 5 series, 2 lags", partial(dgcm.discover, network, max_lag=2)
-    yield "PCMCI+ adapter, the same", partial(peers.pcmci_links, network, 2, DGCM())
+    yield "PCMCI+ adapter, the same", partial(peers.pcmci_graph, network, 2, DGCM())
     yield "PC adapter, 5 series", partial(pc, network, indep_test=register(), show_progress=False)
     yield "selector, 10 columns", partial(dgcm.ConditionalSelector().fit, wide[0, :, :10], y)
     yield "monitor, all rows", lambda: dgcm.Monitor().update(x, y, z)
