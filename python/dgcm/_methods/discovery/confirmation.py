@@ -28,7 +28,8 @@ _SPARED = "surface", "siblings", "link"
 
 class Verdict(NamedTuple):
     """`strength` and `form` are those of the strongest term. `charged` is the p-value once the
-    choice among forms is paid for, and at least the search's. The `result` is kept only if the link could be reported."""
+    choice among forms is paid for, and no less than the search's. The `result` is kept only if the
+    link could be reported."""
 
     strength: float
     pvalue: float
