@@ -59,6 +59,7 @@ def test_links_carry_direction_sign_and_their_own_result(chain):
     assert links.keys() & {("c", "d", 0), ("d", "c", 0)}
     assert links["b", "c", 2].result.x_names == ("b[t-2]",)
     assert len(graph.to_pandas()) == len(links)
+    assert graph.to_pandas().eval("low <= strength <= high").all()
     network = graph.to_networkx()
     assert network["a"]["b"][1]["pvalue"] == links["a", "b", 1].pvalue
     assert network.has_edge("d", "c", 0)

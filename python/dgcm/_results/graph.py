@@ -83,6 +83,12 @@ class Link(Stored):
         """False for a same-time link whose two ends are interchangeable."""
         return self.lag > 0 or self.oriented
 
+    @property
+    def confidence_interval(self) -> tuple[float, float]:
+        """Of `strength`, without an allowance for the search that found this link."""
+        pair = min(self.result.pairs, key=lambda pair: abs(pair.correlation - self.strength))
+        return pair.confidence_interval
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph(Summarised, Stored):
@@ -109,10 +115,10 @@ class Graph(Summarised, Stored):
     candidates: tuple[Candidate, ...] = ()
 
     def to_pandas(self, candidates: bool = False) -> PandasFrame:
-        """A frame with one row for each link, or for each of the `candidates`."""
+        """A row for each link, with `low` and `high`, or for each of the `candidates`."""
         if candidates:
             return to_pandas(self.candidates, [one.name for one in fields(Candidate)])
-        return to_pandas(self.links, ("source", "target", *_FIELDS))
+        return to_pandas(self.links, ("source", "target", *_FIELDS, "confidence_interval"))
 
     def to_networkx(self) -> networkx.MultiDiGraph:
         """A `MultiDiGraph` whose edges are keyed by lag; an undirected link goes both ways."""
