@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dateutil.easter import EASTER_ORTHODOX, easter
+from scipy.signal import lfilter
 
 import dgcm
 from dgcm._data import calendar_words, moon
@@ -125,3 +126,12 @@ def test_shared_holidays_are_no_granger_cause(rng):
     mean = -5 * (((DAYS.month == 12) & DAYS.day.isin([25, 26])) | from_easter(DAYS, 0, 1))
     frames = (sharing(rng, DAYS, mean) for _ in range(20))
     assert sum(dgcm.granger_test("x", "y", data=frame).reject for frame in frames) <= 4
+
+
+def test_a_shared_calendar_makes_no_series_lead_another(rng):
+    def leads(name):
+        x, y, _ = GROUPS["calendars"][name](rng, 0)
+        x, y = (one + lfilter([1], [1, -0.7], rng.standard_normal(len(one))) for one in (x, y))
+        return dgcm.granger_test(x, y, n_resamples=199).reject
+
+    assert sum(leads(name) for name in ("us_holidays", "trading_days") for _ in range(25)) <= 7

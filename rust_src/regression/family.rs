@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 
 use super::basis::{bump, dated, piecewise, polynomial, season, surface};
-use super::chunk::Chunk;
+use super::chunk::{Chunk, WIDTH};
 use super::design::Design;
 use super::terms::Shape;
 use super::variable::TIME;
@@ -93,6 +93,8 @@ pub(super) enum Family {
     },
     /// An effect fitted earlier, as a single term.
     Fitted(Arc<Shape>),
+    /// A term in time as it was one, two, ... rows before.
+    Echo(Arc<Shape>),
 }
 
 /// A set of the ways in which a term moves with time. A product's factors share none.
@@ -141,6 +143,7 @@ impl Family {
             | Self::Cycle { .. }
             | Self::Flag { .. }
             | Self::Count { .. }
+            | Self::Echo(_)
             | Self::Cosines => vec![TIME],
             Self::Surface { ref variables, .. } => variables.clone(),
             Self::Fitted(ref shape) => shape.variables(),
@@ -156,7 +159,7 @@ impl Family {
 
     pub fn rhythms(&self) -> Rhythms {
         match self {
-            Self::Fitted(shape) => shape.rhythms(),
+            Self::Fitted(shape) | Self::Echo(shape) => shape.rhythms(),
             Self::Season { .. } | Self::Pulse { .. } => Rhythms::SEASON,
             Self::TimeOfDay { .. } => Rhythms::HOURS,
             Self::Cycle { .. } | Self::Flag { .. } | Self::Count { .. } => Rhythms::DAYS,
@@ -191,6 +194,7 @@ impl Family {
             Self::Step { .. } | Self::Kink { .. } | Self::Pulse { .. } => 2,
             Self::Bump { .. } => 7,
             Self::Index { .. } => 16,
+            Self::Echo(_) => WIDTH,
             Self::Cosines | Self::Surface { .. } => design.rows(),
             Self::Season { period } => harmonics(period),
             Self::TimeOfDay { .. } => harmonics(design.calendar.steps_in_day),
@@ -255,6 +259,15 @@ impl Family {
                 );
             }
             Self::Fitted(ref shape) => shape.fill(design, chunk, &mut out[0]),
+            Self::Echo(ref shape) => {
+                let [mut before, mut now] = [Chunk::ZERO; 2];
+                chunk.checked_sub(1).inspect(|&last| shape.fill(design, last, &mut before));
+                shape.fill(design, chunk, &mut now);
+                for (lag, term) in (1..).zip(out) {
+                    term[..lag].copy_from_slice(&before[WIDTH - lag..]);
+                    term[lag..].copy_from_slice(&now[..WIDTH - lag]);
+                }
+            }
         }
     }
 }

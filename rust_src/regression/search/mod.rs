@@ -5,6 +5,7 @@
 
 mod candidates;
 mod challenge;
+mod echoes;
 mod link;
 mod near_misses;
 mod penalty;
@@ -177,10 +178,9 @@ impl Search<'_> {
         if self.follows {
             return Ok(state.choice);
         }
-        Ok(Choice {
-            surplus: [self.near_misses(&state)?, self.link(&state)?].concat(),
-            ..state.choice
-        })
+        let mut surplus = [self.near_misses(&state)?, self.link(&state)?].concat();
+        surplus.extend(self.echoes(state.choice.terms.iter().chain(&surplus)));
+        Ok(Choice { surplus, ..state.choice })
     }
 
     /// Runs rounds until one changes nothing.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::echoes::has_own_lag;
 use crate::data::CodeKind;
 use crate::math::sums::{dot, sum_pairs};
 use crate::regression::design::Design;
@@ -209,14 +210,7 @@ pub(super) fn is_break(chain: &Chain) -> bool {
 /// That covariate leaves white noise, but a slow term still gains by making the column look less
 /// persistent than it is.
 pub(in crate::regression) fn hidden_power(design: &Design, target: &[f64]) -> f64 {
-    let steps =
-        |values: &[f64]| Vec::from_iter(values.windows(2).take(512).map(|pair| pair[1] - pair[0]));
-    let own = steps(&target[..target.len() - 1]);
-    let repeats = |variable: usize| {
-        let other = steps(&design.variables[variable].value[1..]);
-        dot(&own, &other).powi(2) > 0.64 * dot(&own, &own) * dot(&other, &other)
-    };
-    if !design.covariates().any(repeats) {
+    if !has_own_lag(design, target, 1) {
         return 0.0;
     }
     let kept = dot(target, &target[1..]) / dot(target, target);
