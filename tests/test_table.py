@@ -192,3 +192,13 @@ def test_a_granger_table_takes_a_panel(chain):
     table = dgcm.granger_table(panel, entity="unit", alpha=0.001)
     assert {(row.x, row.y) for row in table if row.reject} == {("a", "b"), ("b", "c")}
     assert table[0].pvalue == dgcm.granger_test("a", "b", data=panel, entity="unit").pvalue
+
+
+def test_a_hypothesis_past_a_limit_fills_its_own_row(rng):
+    data = rng.standard_normal((100, 4))
+    too_wide = (0, 1, dgcm.lag(2, range(201)))
+    table = dgcm.independence_table(data, [(0, 1, 2), too_wide])
+    assert [row.error is None for row in table] == [True, False]
+    assert "exceed the limit of 200" in table[1].error
+    with pytest.raises(ValueError, match="exceed the limit of 200"):
+        dgcm.independence_table(data, [too_wide])

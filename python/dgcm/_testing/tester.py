@@ -33,7 +33,7 @@ _CALLER = 4
 
 
 class Untestable(NamedTuple):
-    """Why one of many hypotheses has no answer, and whether an option was the cause."""
+    """Why one of many hypotheses has no answer, and whether an option or a size was the cause."""
 
     reason: str
     by_option: bool = False
@@ -280,6 +280,6 @@ def _run_batch(
         budget.checkpoint()
         try:
             outcomes.append(task(tester, hypothesis))
-        except (UntestableError, _core.OptionError) as error:
-            outcomes.append(Untestable(str(error), isinstance(error, _core.OptionError)))
+        except (UntestableError, _core.OptionError, _core.LimitError) as error:
+            outcomes.append(Untestable(str(error), not isinstance(error, UntestableError)))
     return outcomes
