@@ -78,8 +78,7 @@ def confirm(
     verdicts = linker.map(task, hypotheses, "Testing links", whole=False)
     if is_exhaustive(tester.settings):
         return verdicts
-    # The search must agree. It saw each series without its holidays, while the test has to find
-    # their echo some rows later, where it is fainter.
+    # The search must agree. It saw each series less its holidays, which lags in Z partly hide.
     return [
         one._replace(charged=max(one.charged, proposal.pvalue)) if isinstance(one, Verdict) else one
         for one, proposal in zip(verdicts, proposals, strict=True)

@@ -1,5 +1,7 @@
 //! The evidence from each unit of a panel by itself.
 
+use std::ops::Range;
+
 use super::ByPeriod;
 use crate::data::Panel;
 use crate::inference::calibration::Calibration;
@@ -10,7 +12,6 @@ use crate::inference::spread::sizes;
 use crate::inference::statistic::Observed;
 use crate::math::distributions::student_quantile;
 use crate::math::sums::{dot, sum};
-use std::ops::Range;
 
 /// Set by simulation: the windows, and the rows, at which the variance of one of ten units doubles.
 const SMALL_SAMPLE: (f64, f64) = (8.0, 30.0);
