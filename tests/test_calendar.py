@@ -135,3 +135,9 @@ def test_a_shared_calendar_makes_no_series_lead_another(rng):
         return dgcm.granger_test(x, y, n_resamples=199).reject
 
     assert sum(leads(name) for name in ("us_holidays", "trading_days") for _ in range(25)) <= 7
+
+
+def test_a_covariate_with_the_same_holidays_does_not_hide_them(rng):
+    days = DAYS[:1461]
+    frames = (sharing(rng, days, -3.0 * days.isin(US_HOLIDAYS), "xyz") for _ in range(50))
+    assert sum(dgcm.independence_test("x", "y", "z", data=one).reject for one in frames) <= 8

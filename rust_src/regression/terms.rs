@@ -95,6 +95,11 @@ impl Chain {
         }
     }
 
+    /// Whether it marks special days, or counts some.
+    pub fn is_special_day(&self) -> bool {
+        matches!(self.family, Family::Flag { .. } | Family::Count { .. }) && self.parent.is_none()
+    }
+
     /// Whether it is a season with too many cycles to be mistaken for a slow swing.
     pub fn repeats_often(&self, design: &Design) -> bool {
         match self.family {

@@ -45,7 +45,7 @@ impl Search<'_> {
             // In a series that walks, a break is one large shock, which the first search sees.
             Scope::Breaks => (Part::BreakChallenge, slow && !filter.walks() && self.local),
             Scope::Waves => (Part::WaveChallenge, slow && !filter.walks() && self.local),
-            Scope::Trend | Scope::All | Scope::Covariates => (Part::TrendChallenge, slow),
+            _ => (Part::TrendChallenge, slow),
         };
         possible && !state.choice.exact && self.tuning.uses(part) && self.tuning.uses(Part::Search)
     }

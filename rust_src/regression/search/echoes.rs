@@ -18,11 +18,7 @@ const SAME: f64 = 0.64;
 
 impl Search<'_> {
     pub(super) fn echoes<'a>(&self, terms: impl Iterator<Item = &'a Terms>) -> Vec<Terms> {
-        let is_dated = |terms: &&Terms| {
-            matches!(terms.chain.family, Family::Flag { .. } | Family::Count { .. })
-                && terms.chain.parent.is_none()
-        };
-        let dated = Vec::from_iter(terms.filter(is_dated));
+        let dated = Vec::from_iter(terms.filter(|terms| terms.chain.is_special_day()));
         if dated.is_empty() || !self.tuning.undersmooths(Part::Calendar) {
             return Vec::new();
         }

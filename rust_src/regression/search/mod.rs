@@ -32,6 +32,8 @@ use crate::error::Result;
 use crate::math::sums::{dot, root_mean_square};
 use crate::runtime::Runtime;
 
+const OWN_DAYS_ROUNDS: usize = 3;
+
 /// One column's regression problem.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
@@ -106,7 +108,7 @@ struct State {
 
 impl Search<'_> {
     pub fn run(&self) -> Result<Choice> {
-        let mut choice = self.run_with(self.own_seasons()?)?;
+        let mut choice = self.run_with([self.own_seasons()?, self.own_days()?].concat())?;
         choice.evidence[..self.required.len()].fill(f64::INFINITY);
         Ok(choice)
     }
@@ -155,11 +157,38 @@ impl Search<'_> {
         Ok(seasons)
     }
 
-    fn run_from_required(&self) -> Result<Choice> {
+    /// Likewise its special days. A covariate that has them too stands in for a part of each.
+    fn own_days(&self) -> Result<Vec<Terms>> {
+        let Self { design, tuning, .. } = *self;
+        let dated = !design.calendar.codes.is_empty() && tuning.undersmooths(Part::Calendar);
+        if design.covariates().is_empty() || !self.in_time || !dated {
+            return Ok(Vec::new());
+        }
+        let in_time = self.required.iter().filter(|terms| terms.chain.covariates().is_empty());
+        let required = Vec::from_iter(in_time.cloned());
+        let search = Search { required: &required, ..*self };
+        let mut state = search.on_required()?;
+        for _ in 0..OWN_DAYS_ROUNDS {
+            if state.settled || state.choice.exact {
+                break;
+            }
+            let noise = state.choice.noise.refiltered(&state.residual, design, tuning);
+            state = search.round(&state, noise, &[], Some(Scope::Calendar))?;
+        }
+        let found = state.choice.terms.into_iter().skip(required.len());
+        let room = (design.rows() / 4).saturating_sub(total_count(self.required)) / 2;
+        Ok(found.filter(|terms| terms.chain.is_special_day()).take(room).collect())
+    }
+
+    fn on_required(&self) -> Result<State> {
         let (terms, noise) = (self.required.to_vec(), Noise::default());
         let model = least_squares(self.design, &terms, self.target, &noise, self.runtime)?;
         let evidence = vec![f64::INFINITY; terms.len()];
-        let lines = self.state(terms, evidence, noise, model);
+        Ok(self.state(terms, evidence, noise, model))
+    }
+
+    fn run_from_required(&self) -> Result<Choice> {
+        let lines = self.on_required()?;
         let standing = standing_chains(self.design, &lines.model, &lines.residual);
 
         let (mut state, mut runner_up) = (self.grow(lines, &standing)?, None);

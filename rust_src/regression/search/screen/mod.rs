@@ -35,6 +35,7 @@ const TREND_DEGREES: usize = 8;
 pub(super) enum Scope {
     All,
     Covariates,
+    Calendar,
     Seasons,
     Breaks,
     Waves,
@@ -131,6 +132,10 @@ impl Screen<'_> {
                 found
             }
             Scope::Covariates => self.effects(scope, runtime)?,
+            Scope::Calendar => {
+                let scores = self.noise.scores(self.shocks, self.design);
+                calendar::propose(self, &Evidence::new(self, None, &scores))
+            }
             Scope::Seasons => {
                 let mut found = seasons::with_drift(self, seasons::from_periodogram(self, &raw));
                 found.extend(seasons::within_runs(self, &raw));
