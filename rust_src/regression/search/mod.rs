@@ -175,9 +175,12 @@ impl Search<'_> {
             let noise = state.choice.noise.refiltered(&state.residual, design, tuning);
             state = search.round(&state, noise, &[], Some(Scope::Calendar))?;
         }
-        let found = state.choice.terms.into_iter().skip(required.len());
+        let found = state.choice.terms.into_iter().zip(state.choice.evidence).skip(required.len());
+        let found = Vec::from_iter(found.filter(|(terms, _)| terms.chain.is_special_day()));
+        // Unless one is clear, they are chance, and simple data must not pay for them.
+        let clear = found.iter().any(|&(_, evidence)| evidence > tuning.clear_days);
         let room = (design.rows() / 4).saturating_sub(total_count(self.required)) / 2;
-        Ok(found.filter(|terms| terms.chain.is_special_day()).take(room).collect())
+        Ok(found.into_iter().map(|(terms, _)| terms).take(if clear { room } else { 0 }).collect())
     }
 
     fn on_required(&self) -> Result<State> {
